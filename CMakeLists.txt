@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+project(rulecov VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RULECOV_TESTS "Build the tests" ON)
+option(RULECOV_SERVICE "Build the server, the client and the CLI" ON)
+option(RULECOV_CUDA "Build the CUDA back end where nvcc is found" ON)
+set(RULECOV_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+if(RULECOV_SANITIZE)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${RULECOV_SANITIZE};-fno-sanitize-recover=all>")
+  add_link_options(-fsanitize=${RULECOV_SANITIZE})
+endif()
+
+include(cmake/targets.cmake)
+
+add_subdirectory(core)
+foreach(folder cuda proto server client)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt AND (RULECOV_SERVICE OR folder STREQUAL cuda))
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+if(RULECOV_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,20 @@
+find_package(absl CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(TBB CONFIG REQUIRED)
+
+# Values, tables and patterns: all that a client needs of the core.
+rulecov_library(rulecov_model
+  GLOBS base/*.cc rule/*.cc
+  LINK absl::cord absl::flat_hash_map absl::flat_hash_set absl::status absl::statusor
+       absl::str_format absl::strings absl::synchronization absl::time)
+
+foreach(folder syntax tensor)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+rulecov_library(rulecov_engine
+  GLOBS store/*.cc plan/*.cc score/*.cc
+  LINK rulecov_model hwy::hwy hwy::hwy_contrib OpenSSL::Crypto TBB::tbb)

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "core/store/checked_batch.h"
+
+namespace rulecov {
+
+// Which methods the planner may use. All give the same answers; tests force each in turn.
+enum class Strategy : uint8_t {
+  kAuto,      // Whatever costs least.
+  kWalk,      // The indexed walk alone.
+  kSemiJoin,  // Every semi-join reduction, then the walk.
+  kLanes,     // Bit lanes wherever their tables fit in memory.
+};
+
+struct ScoreOptions {
+  bool want_bitsets = false;
+  // Work per pattern, in units of about a nanosecond of one core. 0 picks DefaultWorkBudget.
+  uint64_t work_budget = 0;
+  // Patterns not answered by then are reported as unfinished.
+  absl::Time deadline = absl::InfiniteFuture();
+  // Once this is true, Next returns CANCELLED within milliseconds. It must outlive the job.
+  const std::atomic<bool>* cancelled = nullptr;
+  Strategy strategy = Strategy::kAuto;
+};
+
+uint64_t DefaultWorkBudget(const Dataset& dataset);
+
+// Answers for some patterns of a batch, in no particular order.
+struct ResultChunk {
+  // Parallel arrays, one entry per answered pattern. The counts are exact.
+  std::vector<uint32_t> patterns;
+  std::vector<uint64_t> positives;
+  std::vector<uint64_t> negatives;
+  // Only with `want_bitsets`. Example i is bit i % 8 of byte i / 8.
+  std::vector<std::string> positive_bits;
+  std::vector<std::string> negative_bits;
+
+  // Patterns that ran past their work budget or the deadline. They have no counts.
+  std::vector<uint32_t> unfinished;
+
+  std::string_view backend;  // Where these ran: "cpu" or "cuda".
+};
+
+// A batch being scored. It works only inside Next, so its caller decides who runs when, and a
+// slow reader costs nothing. One thread at a time may use it; dropping it frees its work.
+class ScoreJob {
+ public:
+  virtual ~ScoreJob() = default;
+
+  // Whether every pattern has appeared in exactly one chunk.
+  virtual bool done() const = 0;
+
+  // Works for about `slice`, or as long as one hard pattern takes, and returns what was finished:
+  // possibly nothing, and bitsets of at most about a megabyte unless one pattern has more.
+  virtual absl::StatusOr<ResultChunk> Next(absl::Duration slice) = 0;
+};
+
+struct DeviceState {
+  std::string backend;  // "cpu" or "cuda".
+  uint32_t ordinal = 0;
+  std::string name;
+  bool in_service = true;
+  std::string fault;  // Why it is out of service.
+  uint64_t memory_budget_bytes = 0;
+  uint64_t memory_used_bytes = 0;
+  uint64_t cache_hits = 0;
+  uint64_t cache_misses = 0;
+};
+
+// Scores batches. Thread-safe, and must outlive its jobs.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Returns at once.
+  virtual std::unique_ptr<ScoreJob> Start(std::shared_ptr<const CheckedBatch> batch,
+                                          const ScoreOptions& options) = 0;
+
+  // Frees what is cached for a dataset. Running jobs are not disturbed.
+  virtual void Forget(const Dataset& dataset) = 0;
+
+  virtual std::vector<DeviceState> Devices() const = 0;
+};
+
+// Runs a job to its end, and returns its answers in pattern order.
+absl::StatusOr<ResultChunk> ScoreAll(Backend& backend, std::shared_ptr<const CheckedBatch> batch,
+                                     const ScoreOptions& options = {});
+
+}  // namespace rulecov

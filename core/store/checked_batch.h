@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/rule/flat_batch.h"
+#include "core/store/dataset.h"
+#include "core/store/rule.h"
+
+namespace rulecov {
+
+// A batch that is within every bound and resolved against a dataset, which it keeps alive. Only
+// Check can make one, and back ends take nothing else. Immutable.
+class CheckedBatch {
+ public:
+  // Refuses with a reason from core/rule/reasons.h that names the pattern and atom. If the request
+  // brings `own_examples`, their example sets take the place of the dataset's.
+  static absl::StatusOr<std::shared_ptr<const CheckedBatch>> Check(
+      FlatBatch flat, std::shared_ptr<const Dataset> dataset,
+      const DataSource* own_examples = nullptr);
+
+  size_t size() const { return flat_.size(); }
+  const Dataset& dataset() const { return *dataset_; }
+  const std::shared_ptr<const Dataset>& shared_dataset() const { return dataset_; }
+  bool has_own_examples() const { return own_examples_ != nullptr; }
+  size_t bytes() const;
+
+  const ExampleSet& examples(size_t pattern) const { return *examples_[pattern]; }
+
+  uint32_t atom_count(size_t pattern) const { return flat_.body_lengths[pattern]; }
+
+  RuleAtom atom(size_t pattern, uint32_t position) const {
+    const uint32_t atom = flat_.body_offsets[pattern] + position;
+    return {relations_[flat_.atom_slots[atom]],
+            flat_.binding_codes.data() + flat_.binding_offsets[atom],
+            !negated_.empty() && negated_[atom]};
+  }
+
+  std::span<const Comparison> comparisons(size_t pattern) const {
+    if (comparisons_.empty()) return {};
+    return {comparisons_.data() + comparison_starts_[pattern],
+            comparisons_.data() + comparison_starts_[pattern + 1]};
+  }
+
+ private:
+  friend class BatchChecker;
+  CheckedBatch() = default;
+
+  FlatBatch flat_;  // With each binding code rewritten as an Argument.
+  std::shared_ptr<const Dataset> dataset_;
+  std::unique_ptr<std::map<Signature, ExampleSet>> own_examples_;
+  std::vector<const Relation*> relations_;   // By slot.
+  std::vector<const ExampleSet*> examples_;  // By pattern.
+  std::vector<bool> negated_;                // By atom; empty if none is.
+  std::vector<Comparison> comparisons_;
+  std::vector<uint32_t> comparison_starts_;
+};
+
+}  // namespace rulecov

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/base/refusal.h"
+#include "core/base/source.h"
+#include "core/store/dictionary.h"
+#include "core/store/example_set.h"
+#include "core/store/relation.h"
+
+namespace rulecov {
+
+namespace reason {
+inline constexpr Reason kMalformedTable{"MALFORMED_TABLE"};
+inline constexpr Reason kTableTooLarge{"TABLE_TOO_LARGE"};
+}  // namespace reason
+
+// Indexed facts and example sets. Immutable, so any number of threads may read it.
+class Dataset {
+ public:
+  // Runs on the calling thread's oneTBB arena. At its peak it holds about three times the bytes
+  // of `source`.
+  static absl::StatusOr<std::shared_ptr<const Dataset>> Build(DataSource source);
+
+  // SHA-256 of the content, in hexadecimal. The order and repetition of facts do not change it.
+  const std::string& id() const { return id_; }
+  const Dictionary& dictionary() const { return dictionary_; }
+  const std::map<Signature, Relation>& relations() const { return relations_; }
+  const std::map<Signature, ExampleSet>& examples() const { return examples_; }
+  uint64_t fact_count() const { return fact_count_; }
+  size_t bytes() const { return bytes_; }
+
+ private:
+  Dataset() = default;
+
+  std::string id_;
+  Dictionary dictionary_;
+  std::map<Signature, Relation> relations_;
+  std::map<Signature, ExampleSet> examples_;
+  uint64_t fact_count_ = 0;
+  size_t bytes_ = 0;
+};
+
+// Refuses tables that are ragged or too large, or that hold ids their ValueTable lacks.
+absl::Status CheckSource(const DataSource& source);
+
+}  // namespace rulecov

@@ -1,0 +1,38 @@
+#include "core/store/example_set.h"
+
+#include <array>
+#include <numeric>
+
+namespace rulecov {
+
+ExampleSet::ExampleSet(uint32_t arity, const ExampleRows& rows, std::span<const ValueId> ids)
+    : arity_(arity),
+      positives_(static_cast<uint32_t>(rows.positives.count)),
+      size_(static_cast<uint32_t>(rows.positives.count + rows.negatives.count)),
+      block_(size_t{arity} * stride()) {
+  std::vector<uint32_t> numbers(arity > 0 ? size_ : 0);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  for (uint32_t position = 0; position < arity; ++position) {
+    ValueId* cell = block_.data() + size_t{position} * stride();
+    for (const Rows* side : {&rows.positives, &rows.negatives}) {
+      if (side->count == 0) continue;
+      for (const ValueId id : side->columns[position]) *cell++ = ids[id];
+    }
+    by_value_.emplace_back(std::array<const ValueId*, 2>{column(position).data(), numbers.data()},
+                           size_);
+    stats_.push_back(MeasureColumn({by_value_.back().view().column(0), size_}));
+  }
+}
+
+const ExampleSet& ExampleSet::Implicit() {
+  static const ExampleSet kImplicit(0, {.positives = {.count = 1}}, {});
+  return kImplicit;
+}
+
+size_t ExampleSet::bytes() const {
+  size_t total = sizeof(*this) + block_.capacity() * sizeof(ValueId);
+  for (const Index& index : by_value_) total += sizeof(index) + index.bytes();
+  return total;
+}
+
+}  // namespace rulecov

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/base/bounds.h"
+
+namespace rulecov {
+
+class Relation;
+
+// An argument of a checked pattern: a head position, then the join variables, then constants.
+using Argument = uint32_t;
+
+inline constexpr Argument kFirstJoin = kMaxHeadArity;
+inline constexpr Argument kFirstConstant = 64;
+static_assert(kFirstJoin + kMaxJoinVariables < kFirstConstant, "variables must fit a 64-bit mask");
+
+RULECOV_HOST_DEVICE constexpr bool IsHead(Argument argument) { return argument < kFirstJoin; }
+RULECOV_HOST_DEVICE constexpr bool IsConstant(Argument argument) {
+  return argument >= kFirstConstant;
+}
+RULECOV_HOST_DEVICE constexpr Argument ConstantArgument(ValueId id) { return id + kFirstConstant; }
+RULECOV_HOST_DEVICE constexpr ValueId ConstantOf(Argument argument) {
+  return argument - kFirstConstant;
+}
+
+struct RuleAtom {
+  const Relation* relation;
+  const Argument* arguments;  // As many as the relation's arity.
+  bool negated;
+};
+
+struct Comparison {
+  Argument left;
+  Argument right;
+  bool equal;
+};
+
+}  // namespace rulecov
