@@ -1,0 +1,1 @@
+rulecov_library(rulecov_tensor GLOBS *.cc LINK rulecov_model)
