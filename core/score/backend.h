@@ -9,17 +9,10 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "core/plan/strategy.h"
 #include "core/store/checked_batch.h"
 
 namespace rulecov {
-
-// Which methods the planner may use. All give the same answers; tests force each in turn.
-enum class Strategy : uint8_t {
-  kAuto,      // Whatever costs least.
-  kWalk,      // The indexed walk alone.
-  kSemiJoin,  // Every semi-join reduction, then the walk.
-  kLanes,     // Bit lanes wherever their tables fit in memory.
-};
 
 struct ScoreOptions {
   bool want_bitsets = false;
@@ -48,6 +41,8 @@ struct ResultChunk {
   std::vector<uint32_t> unfinished;
 
   std::string_view backend;  // Where these ran: "cpu" or "cuda".
+
+  void Append(ResultChunk&& other);
 };
 
 // A batch being scored. It works only inside Next, so its caller decides who runs when, and a

@@ -1,12 +1,19 @@
 #include "core/store/example_set.h"
 
 #include <array>
+#include <atomic>
 #include <numeric>
 
 namespace rulecov {
+namespace {
+
+std::atomic<uint64_t> next_serial = 1;
+
+}  // namespace
 
 ExampleSet::ExampleSet(uint32_t arity, const ExampleRows& rows, std::span<const ValueId> ids)
-    : arity_(arity),
+    : serial_(next_serial++),
+      arity_(arity),
       positives_(static_cast<uint32_t>(rows.positives.count)),
       size_(static_cast<uint32_t>(rows.positives.count + rows.negatives.count)),
       block_(size_t{arity} * stride()) {

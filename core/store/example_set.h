@@ -17,6 +17,8 @@ class ExampleSet {
   // The one implicit positive example of a head without arguments.
   static const ExampleSet& Implicit();
 
+  // Unique in this process, even once the set is gone, so that caches can be keyed by it.
+  uint64_t serial() const { return serial_; }
   uint32_t arity() const { return arity_; }
   uint32_t positives() const { return positives_; }
   uint32_t negatives() const { return size_ - positives_; }
@@ -35,6 +37,7 @@ class ExampleSet {
   size_t bytes() const;
 
  private:
+  uint64_t serial_;
   uint32_t arity_;
   uint32_t positives_;
   uint32_t size_;

@@ -19,6 +19,9 @@ struct Window {
     const ValueId high = end() < other.end() ? end() : other.end();
     return {low, high > low ? high - low : 0};
   }
+  RULECOV_HOST_DEVICE bool operator==(Window other) const {
+    return first == other.first && size == other.size;
+  }
 };
 
 struct RowRange {

@@ -25,6 +25,11 @@ class Relation {
   // Index i is sorted by column i, then by the others from left to right. Wide relations have
   // only index 0.
   std::span<const Index> indexes() const { return indexes_; }
+  // Where index `leading` keeps the column at `position`.
+  static uint32_t ColumnIn(uint32_t leading, uint32_t position) {
+    if (position == leading) return 0;
+    return position < leading ? position + 1 : position;
+  }
   size_t bytes() const;
 
  private:

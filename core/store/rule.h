@@ -12,8 +12,12 @@ class Relation;
 using Argument = uint32_t;
 
 inline constexpr Argument kFirstJoin = kMaxHeadArity;
+// Two variables that only plans use: an example's number, and one whose only value is 0.
+inline constexpr Argument kExampleVariable = kFirstJoin + kMaxJoinVariables;
+inline constexpr Argument kUnitVariable = kExampleVariable + 1;
+inline constexpr uint32_t kVariableCount = kUnitVariable + 1;
 inline constexpr Argument kFirstConstant = 64;
-static_assert(kFirstJoin + kMaxJoinVariables < kFirstConstant, "variables must fit a 64-bit mask");
+static_assert(kVariableCount <= kFirstConstant, "variables must fit a 64-bit mask");
 
 RULECOV_HOST_DEVICE constexpr bool IsHead(Argument argument) { return argument < kFirstJoin; }
 RULECOV_HOST_DEVICE constexpr bool IsConstant(Argument argument) {

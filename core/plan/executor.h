@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "core/plan/steps.h"
+#include "core/plan/walk.h"
+
+namespace rulecov {
+
+// What a back end is told about a step besides its content. Work is in about nanoseconds of one
+// core.
+struct StepInfo {
+  uint32_t wave = 0;  // The step reads only tables of lower waves.
+  double work = 0;    // Estimated; for a walk, the most that it is worth.
+  // Whether a walk may give up as soon as its pace shows that it will pass `work`.
+  bool may_give_up_early = false;
+};
+
+// Places memory and runs steps for one Planner. It may run each step at once, which lets the
+// planner see results and use them to plan the rest, or queue them all. Addresses that it returns
+// are where its steps run, so the planner computes with them but reads only what Inspect allows.
+// Used by one thread at a time.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  // Room for a table, for as long as the planner lives.
+  virtual Word* Allocate(size_t words) = 0;
+  // The address of an index or example block. It is either part of the dataset or, for as long as
+  // the planner lives, identified by its host address together with `owner`.
+  virtual const uint32_t* Place(std::span<const uint32_t> block, uint64_t owner) = 0;
+  // The address of a walk's levels or probes, until the next step has run.
+  virtual const void* Stage(std::span<const std::byte> bytes) = 0;
+
+  virtual void Run(const ScanStep& step, const StepInfo& info) = 0;
+  virtual void Run(const GatherStep& step, const StepInfo& info) = 0;
+  virtual void Run(const ProductStep& step, const StepInfo& info) = 0;
+  // Returns the work done, or nothing if the walk gave up. An executor that queues it returns a
+  // guess, and must later discard each Coverage that lists a walk that failed.
+  virtual std::optional<double> Run(const WalkStep& step, const StepInfo& info) = 0;
+  // Whether a step was cut short. It stays true until the planner has returned.
+  virtual bool interrupted() const = 0;
+
+  // If steps run at once and on the host: the number of bits set in a finished table, whose words
+  // the planner may then read and move.
+  virtual std::optional<uint64_t> Inspect(const TableView& table) = 0;
+  // Says that only the first `words` of the latest table are still needed. It follows Inspect, or
+  // a step that was cut short.
+  virtual void Shrink(Word* table, size_t words) = 0;
+};
+
+}  // namespace rulecov

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <span>
+
+#include "core/plan/table_view.h"
+#include "core/store/relation.h"
+#include "core/store/rule.h"
+
+namespace rulecov {
+
+// A set of tuples that plans are made of. Equal nodes are one object, so an id is a cache key.
+struct Node {
+  enum class Kind : uint8_t {
+    kTable,
+    kRows,      // A relation, stored or selected from a stored one.
+    kSame,      // The pairs of equal values.
+    kConstant,  // One value.
+  };
+
+  uint32_t id = 0;
+  Kind kind = Kind::kTable;
+  uint8_t arity = 0;
+  bool negated = false;        // Stands for all other tuples. Never true of a table.
+  bool over_examples = false;  // A table whose last dimension, the lanes, numbers the examples.
+  uint32_t wave = 0;
+  ValueId constant = 0;
+  float size = 0;     // Tuples, before negation. 0 only if it is known to be empty.
+  uint32_t walk = 0;  // The serial of the walk that fills the table, if that may yet fail.
+  const Relation* relation = nullptr;
+  TableView table;
+  // The same tuples as a table with dimension i as its lanes, once made.
+  mutable std::array<const Node*, kMaxDimensions> with_lanes{};
+
+  bool is_table() const { return kind == Kind::kTable; }
+  bool is_rows() const { return kind == Kind::kRows && !negated; }
+  // Tables and relations can supply values; other nodes can only test them.
+  bool is_listable() const { return is_table() || is_rows(); }
+  bool empty() const { return size == 0; }
+
+  // These two require is_listable().
+  Window window(uint32_t dimension) const {
+    return is_table() ? table.windows[dimension] : relation->stats(dimension).window;
+  }
+  float distinct(uint32_t dimension) const {
+    return is_table() ? std::min<float>(size, table.windows[dimension].size)
+                      : relation->stats(dimension).distinct;
+  }
+};
+
+using VariableMask = uint64_t;
+
+constexpr VariableMask MaskOf(uint32_t variable) { return VariableMask{1} << variable; }
+constexpr bool HasSeveral(VariableMask mask) { return (mask & (mask - 1)) != 0; }
+
+inline constexpr VariableMask kHeadVariables = MaskOf(kFirstJoin) - 1;
+inline constexpr VariableMask kJoinVariables = MaskOf(kExampleVariable) - MaskOf(kFirstJoin);
+
+// Lets a range-for visit the positions of a mask's bits in ascending order.
+class BitsOf {
+ public:
+  explicit BitsOf(uint64_t mask) : mask_(mask) {}
+
+  BitsOf begin() const { return *this; }
+  static BitsOf end() { return BitsOf(0); }
+  uint32_t operator*() const { return std::countr_zero(mask_); }
+  void operator++() { mask_ &= mask_ - 1; }
+  friend bool operator==(BitsOf, BitsOf) = default;
+
+ private:
+  uint64_t mask_;
+};
+
+// Distinct variables in some order.
+struct Variables {
+  VariableMask mask = 0;
+  std::array<uint8_t, kMaxAtomArity> list{};
+
+  // Requires one of its variables.
+  uint32_t DimensionOf(uint32_t variable) const {
+    uint32_t dimension = 0;
+    while (list[dimension] != variable) ++dimension;
+    return dimension;
+  }
+  bool Has(uint32_t variable) const { return (mask & MaskOf(variable)) != 0; }
+};
+
+// A node applied to distinct variables, one per dimension. A body is the AND of its factors.
+struct Factor : Variables {
+  const Node* node = nullptr;
+
+  static Factor Unary(const Node* node, uint32_t variable) {
+    return {{MaskOf(variable), {static_cast<uint8_t>(variable)}}, node};
+  }
+
+  std::span<const uint8_t> arguments() const { return {list.data(), node->arity}; }
+};
+
+// The variables of a table that is yet to be made.
+struct Shape : Variables {
+  uint32_t arity = 0;
+
+  void Add(uint32_t variable) {
+    mask |= MaskOf(variable);
+    list[arity++] = static_cast<uint8_t>(variable);
+  }
+  std::span<const uint8_t> arguments() const { return {list.data(), arity}; }
+  Factor Of(const Node* node) const { return {*this, node}; }
+
+  // Its join variables, then the example.
+  Shape OverExamples() const {
+    Shape lifted;
+    for (const uint8_t variable : arguments()) {
+      if ((MaskOf(variable) & kJoinVariables) != 0) lifted.Add(variable);
+    }
+    lifted.Add(kExampleVariable);
+    return lifted;
+  }
+};
+
+}  // namespace rulecov

@@ -1,0 +1,175 @@
+#include "core/plan/node_store.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/hash/hash.h"
+
+namespace rulecov {
+namespace {
+
+// Larger tables seldom repeat, and hashing them would cost about as much as making them.
+constexpr size_t kMaxComparedWords = 4096;
+
+// Narrows a set that is not empty to the window from its first member to its last.
+void TrimSet(TableView& set) {
+  uint32_t first = 0;
+  uint32_t last = set.row_words - 1;
+  while (set.words[first] == 0) ++first;
+  while (set.words[last] == 0) --last;
+  const uint32_t base = FirstWord(set.windows[0]);
+  const ValueId low = (base + first) * kWordBits + std::countr_zero(set.words[first]);
+  const ValueId end = (base + last + 1) * kWordBits - std::countl_zero(set.words[last]);
+  set.windows[0] = {low, end - low};
+  set.row_words = last - first + 1;
+  if (first > 0) std::memmove(set.words, set.words + first, set.row_words * sizeof(Word));
+}
+
+// The rows to try for a selection: those that hold its rarest indexed constant.
+std::pair<uint32_t, RowRange> NarrowestRange(const Relation& relation,
+                                             std::span<const Argument> arguments) {
+  std::pair<uint32_t, RowRange> best{0, {0, relation.rows()}};
+  for (uint32_t i = 0; i < std::min(arguments.size(), relation.indexes().size()); ++i) {
+    if (!IsConstant(arguments[i])) continue;
+    const RowRange range = relation.indexes()[i].view().Find(ConstantOf(arguments[i]));
+    if (range.size() <= best.second.size()) best = {i, range};
+  }
+  return best;
+}
+
+Rows SelectRows(const Relation& relation, std::span<const Argument> arguments, uint32_t arity) {
+  const auto [leading, range] = NarrowestRange(relation, arguments);
+  const IndexView& index = relation.indexes()[leading].view();
+  Rows selected;
+  std::array<ValueId, 2 * kMaxAtomArity> values{};
+  for (uint32_t row = range.begin; row < range.end; ++row) {
+    uint32_t bound = 0;
+    bool matches = true;
+    for (uint32_t i = 0; i < arguments.size() && matches; ++i) {
+      const ValueId value = index.column(Relation::ColumnIn(leading, i))[row];
+      if (IsConstant(arguments[i])) {
+        matches = value == ConstantOf(arguments[i]);
+      } else if ((bound >> arguments[i] & 1) != 0) {
+        matches = value == values[arguments[i]];
+      } else {
+        values[arguments[i]] = value;
+        bound |= 1U << arguments[i];
+      }
+    }
+    if (matches) selected.Append(std::span(values).first(arity));
+  }
+  return selected;
+}
+
+}  // namespace
+
+bool NodeStore::Content::operator==(const Content& other) const {
+  if (hash != other.hash) return false;
+  const TableView& mine = node->table;
+  const TableView& theirs = other.node->table;
+  return node->over_examples == other.node->over_examples && mine.dimensions == theirs.dimensions &&
+         mine.lane == theirs.lane && std::ranges::equal(mine.windows, theirs.windows) &&
+         std::equal(mine.words, mine.words + mine.word_count(), theirs.words);
+}
+
+const Node* NodeStore::Add(const Node& node) {
+  Node* added = std::construct_at(arena_.Allocate<Node>(1), node);
+  added->id = ++node_count_;
+  if (added->is_table()) added->with_lanes[added->table.lane] = added;
+  return added;
+}
+
+const Node* NodeStore::AddTable(Node& node) {
+  TableView& table = node.table;
+  const std::optional<uint64_t> ones = executor_.interrupted() ? 0 : executor_.Inspect(table);
+  if (!ones) {
+    node.size = std::max(node.size, 1.0F);
+    return Add(node);
+  }
+  if (*ones == 0) {
+    executor_.Shrink(table.words, 0);
+    return empty_;
+  }
+  node.size = static_cast<float>(*ones);
+  node.walk = 0;
+  if (table.dimensions == 1) TrimSet(table);
+  const size_t words = table.word_count();
+  if (words > kMaxComparedWords) {
+    executor_.Shrink(table.words, words);
+    return Add(node);
+  }
+  const size_t hash = absl::HashOf(absl::MakeConstSpan(table.words, words), table.lanes().first);
+  bool added = false;
+  const auto entry = contents_.lazy_emplace(Content{&node, hash}, [&](const auto& construct) {
+    construct(Content{Add(node), hash});
+    added = true;
+  });
+  executor_.Shrink(table.words, added ? words : 0);
+  return entry->node;
+}
+
+const Node* NodeStore::AddRows(const Relation& relation, bool negated) {
+  return Add({.kind = Node::Kind::kRows,
+              .arity = static_cast<uint8_t>(relation.arity()),
+              .negated = negated,
+              .size = static_cast<float>(relation.rows()),
+              .relation = &relation});
+}
+
+const Node* NodeStore::Selection(const Relation& relation, std::span<const Argument> arguments,
+                                 bool negated) {
+  absl::InlinedVector<uint32_t, kMaxAtomArity + 3> key{static_cast<uint32_t>(Operation::kSelection),
+                                                       relation.id(), negated ? 1U : 0U};
+  key.insert(key.end(), arguments.begin(), arguments.end());
+  if (const Node* known = Find(key)) return known;
+  uint32_t arity = 0;
+  for (const Argument argument : arguments) arity += argument == arity ? 1 : 0;
+  if (arity == relation.arity()) return Remember(key, AddRows(relation, negated));
+  selections_.emplace_back(relation.id(), arity, SelectRows(relation, arguments, arity));
+  row_bytes_ += selections_.back().bytes();
+  return Remember(key, AddRows(selections_.back(), negated));
+}
+
+IndexView NodeStore::IndexOf(const Node& node, std::span<const uint8_t> order) {
+  const Relation& relation = *node.relation;
+  const Index* index = nullptr;
+  if (order[0] < relation.indexes().size() && std::ranges::is_sorted(order.subspan(1))) {
+    index = &relation.indexes()[order[0]];
+  } else {
+    uint64_t packed_order = 0;
+    absl::InlinedVector<const ValueId*, kMaxAtomArity> columns;
+    for (const uint8_t dimension : order) {
+      packed_order = packed_order * kMaxAtomArity + dimension;
+      columns.push_back(relation.column(dimension).data());
+    }
+    const auto [entry, added] =
+        indexes_.try_emplace({&relation, packed_order}, columns, relation.rows());
+    index = &entry->second;
+    if (added) row_bytes_ += index->bytes();
+  }
+  IndexView view = index->view();
+  view.block = executor_.Place(index->block(), 0);
+  return view;
+}
+
+const Node* NodeStore::Remember(const ShortKey& key, const Node* node) {
+  if (!executor_.interrupted()) short_results_.emplace(key, node);
+  return node;
+}
+
+const Node* NodeStore::Remember(LongKey key, const Node* node) {
+  if (executor_.interrupted()) return node;
+  auto* copy = arena_.Allocate<uint32_t>(key.size());
+  std::ranges::copy(key, copy);
+  long_results_.emplace(LongKey(copy, key.size()), node);
+  return node;
+}
+
+size_t NodeStore::bytes() const {
+  constexpr size_t kSlotBytes = 25;
+  return arena_.bytes() + row_bytes_ +
+         (contents_.capacity() + short_results_.capacity() + long_results_.capacity()) * kSlotBytes;
+}
+
+}  // namespace rulecov

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/types/span.h"
+#include "core/base/arena.h"
+#include "core/plan/executor.h"
+#include "core/plan/node.h"
+
+namespace rulecov {
+
+enum class Operation : uint32_t {
+  kAnd,
+  kAny,
+  kComparison,
+  kEliminate,
+  kFold,
+  kLift,
+  kRestrict,
+  kSelection,
+  kWalk,
+};
+
+// Names the result of an operation on at most three nodes.
+struct ShortKey {
+  ShortKey(Operation operation, uint32_t detail, uint32_t first, uint32_t second = 0,
+           uint32_t third = 0)
+      : high(uint64_t{first} << 32 | detail << 4 | static_cast<uint32_t>(operation)),
+        low(uint64_t{second} << 32 | third) {}
+
+  friend bool operator==(const ShortKey&, const ShortKey&) = default;
+  template <typename H>
+  friend H AbslHashValue(H state, const ShortKey& key) {
+    return H::combine(std::move(state), key.high, key.low);
+  }
+
+  uint64_t high;
+  uint64_t low;
+};
+
+// Names any other result: an Operation, then whatever decides the result.
+using LongKey = absl::Span<const uint32_t>;
+
+// Owns the nodes of one planner and remembers which operation gave which. Tables with equal
+// content become one node, so bodies that differ in form but not in meaning share their later work.
+class NodeStore {
+ public:
+  explicit NodeStore(Executor& executor) : executor_(executor), empty_(Add({})) {}
+
+  // Stands for every table that has no tuples, whatever its arity.
+  const Node* empty() const { return empty_; }
+
+  const Node* Add(const Node& node);
+  // Adds the table that the executor allocated last and has just been given a step for. After an
+  // interruption the result is empty(), which ends the planning of any pattern.
+  const Node* AddTable(Node& node);
+
+  const Node* Stored(const Relation& relation) {
+    if (relation.id() >= stored_.size()) stored_.resize(relation.id() + 1);
+    const Node*& node = stored_[relation.id()];
+    if (node == nullptr) node = AddRows(relation, false);
+    return node;
+  }
+
+  // In a selection, an argument is a constant, the number of a dimension of the result or, from
+  // kFirstLocal on, a variable that is projected away. Dimensions first appear in ascending order.
+  static constexpr Argument kFirstLocal = kMaxAtomArity;
+  const Node* Selection(const Relation& relation, std::span<const Argument> arguments,
+                        bool negated);
+
+  // An index of a relation node whose column i is dimension `order[i]`, where steps run.
+  IndexView IndexOf(const Node& node, std::span<const uint8_t> order);
+
+  // These return null for a result that is not known.
+  const Node* Find(const ShortKey& key) { return Lookup(short_results_, key); }
+  const Node* Find(LongKey key) { return Lookup(long_results_, key); }
+  // These return `node`, and keep nothing after an interruption.
+  const Node* Remember(const ShortKey& key, const Node* node);
+  const Node* Remember(LongKey key, const Node* node);
+
+  size_t bytes() const;
+  uint64_t hits() const { return hits_; }
+  uint64_t misses() const { return misses_; }
+
+ private:
+  struct Content {
+    const Node* node;
+    size_t hash;
+
+    bool operator==(const Content& other) const;
+    template <typename H>
+    friend H AbslHashValue(H state, const Content& content) {
+      return H::combine(std::move(state), content.hash);
+    }
+  };
+
+  template <typename Map, typename Key>
+  const Node* Lookup(const Map& results, const Key& key) {
+    const auto found = results.find(key);
+    ++(found == results.end() ? misses_ : hits_);
+    return found == results.end() ? nullptr : found->second;
+  }
+
+  const Node* AddRows(const Relation& relation, bool negated);
+
+  Executor& executor_;
+  Arena arena_;
+  uint32_t node_count_ = 0;
+  const Node* empty_;
+  std::vector<const Node*> stored_;
+  absl::flat_hash_set<Content> contents_;
+  absl::flat_hash_map<ShortKey, const Node*> short_results_;
+  absl::flat_hash_map<LongKey, const Node*> long_results_;
+  std::deque<Relation> selections_;
+  absl::node_hash_map<std::pair<const Relation*, uint64_t>, Index> indexes_;
+  size_t row_bytes_ = 0;
+  uint64_t hits_ = 0;
+  uint64_t misses_ = 0;
+};
+
+}  // namespace rulecov

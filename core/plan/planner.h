@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+
+#include "absl/container/inlined_vector.h"
+#include "core/plan/executor.h"
+#include "core/plan/strategy.h"
+#include "core/store/checked_batch.h"
+
+namespace rulecov {
+
+// How much one pattern may cost.
+struct PlanLimits {
+  Strategy strategy = Strategy::kAuto;
+  double work = 0;
+  // Whether the pattern gets another try with more work, so that giving up early loses nothing.
+  bool will_retry = false;
+  // How many times more a table may cost than it could on one core, against walking.
+  double table_preference = 1;
+  // Bounds the tables that a pattern makes by choice. Those it cannot do without, a bit per
+  // example or value each, come on top.
+  size_t table_bytes = 0;
+  bool want_bitsets = false;
+};
+
+// What is left to do for a pattern once its steps have run: count the bits of two conjunctions.
+// With `want_bitsets`, bit i of both stands for example i of the ExampleSet.
+struct Coverage {
+  Conjunction positives;
+  Conjunction negatives;
+  // The serials of queued walks that it rests on. It is void if one of them fails.
+  absl::InlinedVector<uint32_t, 4> walks;
+};
+
+// Turns patterns into steps, and gives its executor only those it has not given it before. It
+// serves one dataset, which must outlive it, and one thread at a time. To free what it remembers,
+// replace it together with the executor's tables.
+class Planner {
+ public:
+  explicit Planner(Executor& executor);
+  ~Planner();
+
+  // Returns false if the pattern passed `limits.work`, or the executor was interrupted.
+  bool Plan(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
+            Coverage& coverage);
+
+  // Host memory, without the executor's tables.
+  size_t bytes() const;
+  uint64_t cache_hits() const;
+  uint64_t cache_misses() const;
+
+ private:
+  class Stages;
+  std::unique_ptr<Stages> stages_;
+};
+
+}  // namespace rulecov

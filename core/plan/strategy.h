@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+namespace rulecov {
+
+// Which methods the planner may use. All give the same answers; tests force each in turn.
+enum class Strategy : uint8_t {
+  kAuto,      // Whatever costs least.
+  kWalk,      // The indexed walk alone.
+  kSemiJoin,  // Every semi-join reduction, then the walk.
+  kLanes,     // Bit lanes wherever their tables fit in memory.
+};
+
+}  // namespace rulecov

@@ -1,0 +1,1 @@
+rulecov_library(rulecov_backends GLOBS make_backend.cc LINK rulecov_engine)

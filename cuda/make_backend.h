@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "core/score/backend.h"
+
+namespace rulecov {
+
+enum class BackendChoice : uint8_t { kAuto, kCpu, kCuda };
+
+struct BackendOptions {
+  BackendChoice choice = BackendChoice::kAuto;
+  // As in CpuOptions.
+  int threads = 1;
+  size_t cache_bytes = size_t{1} << 30;
+};
+
+// Fails, saying why, if kCuda is asked for and no GPU is usable.
+absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const BackendOptions& options);
+
+}  // namespace rulecov
