@@ -27,7 +27,8 @@ class TableFinder {
       if (known != known_.end()) return known->second;
     }
     if (const auto reserved = syntax::ReservedAs(atom)) {
-      return parser.Unsupported(atom, "is " + std::string(*reserved) + ", not " + std::string(role));
+      return parser.Unsupported(atom,
+                                "is " + std::string(*reserved) + ", not " + std::string(role));
     }
     auto& [signature, table] = *tables_.try_emplace({std::string(atom.name()), atom.arity}).first;
     return known_[std::pair<std::string_view, uint32_t>(signature.name, signature.arity)] = &table;

@@ -67,8 +67,8 @@ absl::Status PatternBuilder::AddComparison(const Node& goal, bool equal) {
 
 absl::Status PatternBuilder::ReadAtom(const Node& node, Atom& atom) {
   if (const auto reserved = ReservedAs(node)) {
-    return parser_.Unsupported(node, "is " + std::string(*reserved) +
-                                         "; a rule may hold only relations, \\+, = and \\=");
+    return parser_.Unsupported(
+        node, "is " + std::string(*reserved) + "; a rule may hold only relations, \\+, = and \\=");
   }
   atom.relation = node.name();
   atom.terms.reserve(node.arity);
