@@ -37,9 +37,9 @@ absl::Status ForEachRelation(
 absl::Status CheckRelations(const TensorTable& table) {
   std::map<std::string_view, uint32_t> united_arities;
   const uint64_t least_arity =
-      table.codes.columns.empty() ? 0 : uint64_t{std::ranges::max(table.codes.columns)} + 1;
+      table.coded_columns.empty() ? 0 : uint64_t{std::ranges::max(table.coded_columns)} + 1;
   if (least_arity > kMaxAtomArity) {
-    return Refuse(reason::kInvalidTensor, "the dictionary codes a column that no relation has");
+    return Refuse(reason::kInvalidTensor, "a coded column is past the largest arity");
   }
   return ForEachRelation(
       table.tensor, table.name, [&](const Tensor& tensor, const std::string& name) {
@@ -48,8 +48,8 @@ absl::Status CheckRelations(const TensorTable& table) {
           return Refuse(reason::kInvalidTensor, "a relation needs a name");
         }
         if (arity < least_arity) {
-          return Refuse(reason::kInvalidTensor, absl::StrCat("the dictionary codes column ",
-                                                             least_arity - 1, " of ", arity));
+          return Refuse(reason::kInvalidTensor,
+                        absl::StrCat("coded column ", least_arity - 1, " is past arity ", arity));
         }
         if (tensor.name.empty() && united_arities.emplace(name, arity).first->second != arity) {
           return Refuse(reason::kInvalidComposite,
@@ -80,8 +80,6 @@ absl::Status CheckedTable::Check(uint64_t max_cells) {
   }
   RULECOV_RETURN_IF_ERROR(CheckTensor(table_.tensor));
   RULECOV_RETURN_IF_ERROR(CheckRelations(table_));
-  data_bytes_ = table_.codes.data_bytes();
-  scratch_bytes_ = table_.codes.size() * sizeof(ValueId);
   Measure(table_.tensor);
   const uint64_t most = std::min(
       max_cells, SaturatingAdd(kFreeCells, SaturatingMultiply(kCellsPerByte, data_bytes_)));
@@ -124,11 +122,13 @@ absl::Status CheckedTable::CheckDataSize(uint64_t bytes) const {
                      absl::StrCat(data_bytes_, " bytes were described, and ", bytes, " came")));
 }
 
-absl::Status CheckedTable::Read(Bytes data, DataSource& source, ReserveBytes reserve) const {
+absl::Status CheckedTable::Read(Bytes data, std::span<const ValueId> code_ids, DataSource& source,
+                                ReserveBytes reserve) const {
   RULECOV_RETURN_IF_ERROR(CheckDataSize(data.size()));
   DataCursor cursor(data);
-  RowWriter writer(source.values, reserve);
-  RULECOV_RETURN_IF_ERROR(NameTable(table_, writer.ReadCodeBook(table_.codes, cursor)));
+  uint32_t coded_columns = 0;
+  for (const uint32_t column : table_.coded_columns) coded_columns |= 1U << column;
+  RowWriter writer(source.values, coded_columns, code_ids, reserve);
   const auto read = [&](const Tensor& tensor, const std::string& name) {
     // A group holds many relations, and each costs a copy of its name and a node of a map.
     RULECOV_RETURN_IF_ERROR(reserve(name.size() + 1024));

@@ -23,7 +23,7 @@ enum class TableRole { kFacts, kPositives, kNegatives };
 struct TensorTable {
   std::string name;
   TableRole role = TableRole::kFacts;
-  CodeBook codes;
+  std::vector<uint32_t> coded_columns;  // Their numbers stand for other values: see Read.
   Tensor tensor;
 };
 
@@ -33,7 +33,7 @@ class CheckedTable {
   // Takes time in the size of the description, whatever it describes.
   static absl::StatusOr<CheckedTable> Make(TensorTable table, uint64_t max_cells = UINT64_MAX);
 
-  // The code book, then each buffer of each tensor, a composite's members in order.
+  // Each buffer of each tensor, a composite's members in order.
   uint64_t data_bytes() const { return data_bytes_; }
   // The cells that Read visits.
   uint64_t cells() const { return cells_; }
@@ -43,8 +43,10 @@ class CheckedTable {
   absl::Status CheckDataSize(uint64_t bytes) const;
 
   // Appends the tuples to `source`; after a refusal, `source` must be discarded. Coordinates
-  // become examples in lexicographic order, so that no layout shows in a dataset.
-  absl::Status Read(Bytes data, DataSource& source, ReserveBytes reserve) const;
+  // become examples in lexicographic order, so that no layout shows in a dataset. A number in a
+  // coded column is a position in `code_ids`.
+  absl::Status Read(Bytes data, std::span<const ValueId> code_ids, DataSource& source,
+                    ReserveBytes reserve) const;
 
  private:
   explicit CheckedTable(TensorTable table) : table_(std::move(table)) {}

@@ -409,13 +409,17 @@ Encoded EncodeSparseOverlay(const Array& array, Random& random) {
   return EncodeOverlay(array, layout::Combine::kAdd, EncodeCoo, EncodeCoo, random);
 }
 
-absl::StatusOr<DataSource> Decode(const Encoded& encoded, TableRole role, CodeBook codes) {
-  RULECOV_ASSIGN_OR_RETURN(const CheckedTable table,
-                           CheckedTable::Make({"t", role, std::move(codes), encoded.tensor}));
+absl::StatusOr<DataSource> Decode(const Encoded& encoded, TableRole role,
+                                  std::vector<uint32_t> coded_columns) {
+  RULECOV_ASSIGN_OR_RETURN(
+      const CheckedTable table,
+      CheckedTable::Make({"t", role, std::move(coded_columns), encoded.tensor}));
   // A vector has no spare byte, so the sanitizer sees a read past the end.
   const std::vector<char> data(encoded.data.begin(), encoded.data.end());
   DataSource source;
-  RULECOV_RETURN_IF_ERROR(table.Read(std::as_bytes(std::span(data)), source,
+  const std::vector<ValueId> code_ids{source.values.Intern(std::string_view("zero")),
+                                      source.values.Intern(std::string_view("one"))};
+  RULECOV_RETURN_IF_ERROR(table.Read(std::as_bytes(std::span(data)), code_ids, source,
                                      [](uint64_t) { return absl::OkStatus(); }));
   return source;
 }

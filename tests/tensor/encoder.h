@@ -45,9 +45,9 @@ Encoder EncodeRecords;
 Encoder EncodeDensePartition, EncodeSparsePartition, EncodeReplaceOverlay, EncodeAddOverlay,
     EncodeSparseOverlay;
 
-// Reads a table into a new source.
+// Reads a table into a new source. Codes 0 and 1 stand for "zero" and "one".
 absl::StatusOr<DataSource> Decode(const Encoded& encoded, TableRole role = TableRole::kPositives,
-                                  CodeBook codes = {});
+                                  std::vector<uint32_t> coded_columns = {});
 Tuples TuplesOf(const DataSource& source, const Rows& rows);
 
 }  // namespace rulecov::testing

@@ -173,25 +173,17 @@ TEST(TensorTable, AGroupBundlesNamedMembersAndUnitesTheRest) {
   ExpectRefused(group, reason::kInvalidComposite, "one arity");
 }
 
-TEST(TensorTable, CodedColumnsTakeTheirValuesFromTheCodeBook) {
-  Encoded book;
-  book.AddBuffer(kInt64, {-1, -1});
-  book.AddBuffer(kUint32, {2, 0});
-  Encoded table = Stored({4, 2}, layout::ColumnMajor{}, {{0, 1, 2, 3, 0, 1, 2, 3}});
-  table.data = book.data + "-1" + table.data;
-  CodeBook codes{
-      .columns = {1}, .signed_count = 1, .unsigned_count = 1, .symbol_count = 2, .text_bytes = 2};
-  const DataSource source = Decode(table, TableRole::kNegatives, codes).value();
+TEST(TensorTable, CodedColumnsStandForOtherValues) {
+  Encoded table = Stored({2, 2}, layout::RowMajor{}, {{0, 1, 1, 0}});
+  const DataSource source = Decode(table, TableRole::kNegatives, {1}).value();
   EXPECT_EQ(TuplesOf(source, source.examples.at({"t", 2}).negatives),
-            (Tuples{{int64_t{0}, int64_t{-1}},
-                    {int64_t{1}, UINT64_MAX},
-                    {int64_t{2}, "-1"},
-                    {int64_t{3}, ""}}));
-  table.data.back() = 4;
-  EXPECT_TRUE(
-      HasReason(Decode(table, TableRole::kFacts, codes).status(), reason::kInvalidTensorData));
-  codes.columns = {2};
-  EXPECT_TRUE(HasReason(Decode(table, TableRole::kFacts, codes).status(), reason::kInvalidTensor));
+            (Tuples{{int64_t{0}, "one"}, {int64_t{1}, "zero"}}));
+  EXPECT_TRUE(HasReason(Decode(table, TableRole::kFacts, {2}).status(), reason::kInvalidTensor));
+  for (const int code : {2, -1}) {
+    table.data.back() = static_cast<char>(code);
+    EXPECT_TRUE(
+        HasReason(Decode(table, TableRole::kFacts, {1}).status(), reason::kInvalidTensorData));
+  }
 }
 
 TEST(TensorTable, TheCallersBudgetCoversTheRowsAndCanStopTheReading) {
@@ -199,7 +191,7 @@ TEST(TensorTable, TheCallersBudgetCoversTheRowsAndCanStopTheReading) {
   const CheckedTable table = CheckedTable::Make({.name = "t", .tensor = encoded.tensor}).value();
   const auto read_within = [&](uint64_t left) {
     DataSource source;
-    return table.Read(std::as_bytes(std::span(encoded.data)), source, [&](uint64_t bytes) {
+    return table.Read(std::as_bytes(std::span(encoded.data)), {}, source, [&](uint64_t bytes) {
       if (bytes > left) return absl::ResourceExhaustedError("full");
       left -= bytes;
       return absl::OkStatus();
