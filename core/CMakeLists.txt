@@ -18,3 +18,5 @@ endforeach()
 rulecov_library(rulecov_engine
   GLOBS store/*.cc plan/*.cc score/*.cc
   LINK rulecov_model hwy::hwy hwy::hwy_contrib OpenSSL::Crypto TBB::tbb)
+# Highway includes this file into itself once per instruction set.
+set_source_files_properties(score/simd.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

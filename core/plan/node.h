@@ -25,11 +25,12 @@ struct Node {
   Kind kind = Kind::kTable;
   uint8_t arity = 0;
   bool negated = false;        // Stands for all other tuples. Never true of a table.
-  bool over_examples = false;  // A table whose last dimension, the lanes, numbers the examples.
+  bool over_examples = false;  // A table with keys whose lanes, its last dimension, are examples.
+  bool size_is_exact = true;   // False of a table whose step is still queued.
   uint32_t wave = 0;
   ValueId constant = 0;
   float size = 0;     // Tuples, before negation. 0 only if it is known to be empty.
-  uint32_t walk = 0;  // The serial of the walk that fills the table, if that may yet fail.
+  uint32_t walk = 0;  // The serial of the queued walk that fills the table, or 0.
   const Relation* relation = nullptr;
   TableView table;
   // The same tuples as a table with dimension i as its lanes, once made.
@@ -58,6 +59,12 @@ constexpr bool HasSeveral(VariableMask mask) { return (mask & (mask - 1)) != 0; 
 
 inline constexpr VariableMask kHeadVariables = MaskOf(kFirstJoin) - 1;
 inline constexpr VariableMask kJoinVariables = MaskOf(kExampleVariable) - MaskOf(kFirstJoin);
+
+// Whether the examples' lanes are a way to hold a table over these variables. With one head
+// variable, its own lanes are never wider, and serve every example set.
+constexpr bool DependsOnExamples(VariableMask mask) {
+  return HasSeveral(mask & kHeadVariables) || (mask & MaskOf(kExampleVariable)) != 0;
+}
 
 // Lets a range-for visit the positions of a mask's bits in ascending order.
 class BitsOf {
@@ -110,10 +117,10 @@ struct Shape : Variables {
   std::span<const uint8_t> arguments() const { return {list.data(), arity}; }
   Factor Of(const Node* node) const { return {*this, node}; }
 
-  // Its join variables, then the example.
-  Shape OverExamples() const {
+  // The join variables among `variables`, then the example.
+  static Shape OverExamples(std::span<const uint8_t> variables) {
     Shape lifted;
-    for (const uint8_t variable : arguments()) {
+    for (const uint8_t variable : variables) {
       if ((MaskOf(variable) & kJoinVariables) != 0) lifted.Add(variable);
     }
     lifted.Add(kExampleVariable);

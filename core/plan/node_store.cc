@@ -85,6 +85,7 @@ const Node* NodeStore::AddTable(Node& node) {
   const std::optional<uint64_t> ones = executor_.interrupted() ? 0 : executor_.Inspect(table);
   if (!ones) {
     node.size = std::max(node.size, 1.0F);
+    node.size_is_exact = false;
     return Add(node);
   }
   if (*ones == 0) {

@@ -80,10 +80,13 @@ class NodeStore {
   // These return null for a result that is not known.
   const Node* Find(const ShortKey& key) { return Lookup(short_results_, key); }
   const Node* Find(LongKey key) { return Lookup(long_results_, key); }
+  bool Has(const ShortKey& key) const { return short_results_.contains(key); }
   // These return `node`, and keep nothing after an interruption.
   const Node* Remember(const ShortKey& key, const Node* node);
   const Node* Remember(LongKey key, const Node* node);
 
+  // Adds memory that lives as long as the store to bytes().
+  void CountBytes(size_t bytes) { row_bytes_ += bytes; }
   size_t bytes() const;
   uint64_t hits() const { return hits_; }
   uint64_t misses() const { return misses_; }

@@ -61,7 +61,8 @@ struct GatherStep {
   TableView in;
   Source sources[kMaxDimensions];
 
-  // `keys` is from out.KeysOf, and `lane` must lie in out.lanes().
+  // A key of `out` has the window of the dimension of `in` that it feeds. `keys` is from
+  // out.KeysOf, and `lane` must lie in out.lanes().
   RULECOV_HOST_DEVICE bool Bit(const uint32_t (&keys)[kMaxDimensions], ValueId lane) const {
     return in.Holds([&](uint32_t i) {
       const Source& source = sources[i];

@@ -48,6 +48,7 @@ struct WalkStep {
   const WalkLevel* levels;
   const WalkProbe* probes;
   uint32_t level_count;
+  uint32_t probe_count;
   uint32_t lane_probe_count;  // The first probes need only the lane.
   uint32_t lane_variable;
   // When lanes are examples: the head positions to bind, and the block of their ExampleSet.

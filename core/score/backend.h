@@ -23,6 +23,8 @@ struct ScoreOptions {
   // Once this is true, Next returns CANCELLED within milliseconds. It must outlive the job.
   const std::atomic<bool>* cancelled = nullptr;
   Strategy strategy = Strategy::kAuto;
+  // The patterns to score, each once. Empty means all of the batch.
+  std::vector<uint32_t> patterns;
 };
 
 uint64_t DefaultWorkBudget(const Dataset& dataset);

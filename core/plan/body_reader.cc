@@ -1,0 +1,127 @@
+#include "core/plan/body_reader.h"
+
+#include "absl/hash/hash.h"
+
+namespace rulecov {
+namespace {
+
+// `bound` are the variables that do not belong to the atom alone.
+Factor SelectionOf(const RuleAtom& atom, VariableMask bound, NodeStore& store) {
+  Shape shape;
+  Shape locals;
+  std::array<Argument, kMaxAtomArity> selection;
+  for (uint32_t i = 0; i < atom.relation->arity(); ++i) {
+    const Argument argument = atom.arguments[i];
+    if (IsConstant(argument)) {
+      selection[i] = argument;
+      continue;
+    }
+    const bool is_local = (bound & MaskOf(argument)) == 0;
+    Shape& group = is_local ? locals : shape;
+    if (!group.Has(argument)) group.Add(argument);
+    selection[i] = group.DimensionOf(argument) + (is_local ? NodeStore::kFirstLocal : 0);
+  }
+  return shape.Of(store.Selection(
+      *atom.relation, std::span(selection).first(atom.relation->arity()), atom.negated));
+}
+
+Factor PositiveFactorOf(const RuleAtom& atom, NodeStore& store) {
+  Factor factor;
+  for (uint32_t i = 0; i < atom.relation->arity(); ++i) {
+    const Argument argument = atom.arguments[i];
+    if (IsConstant(argument) || factor.Has(argument)) {
+      return SelectionOf(atom, ~VariableMask{0}, store);
+    }
+    factor.mask |= MaskOf(argument);
+    factor.list[i] = static_cast<uint8_t>(argument);
+  }
+  factor.node = store.Stored(*atom.relation);
+  return factor;
+}
+
+bool AddPositive(Factor factor, Workbench& bench) {
+  const Node* node = factor.node;
+  if (node->empty()) return false;
+  if (node->arity == 0) return true;
+  if (node->arity == 1 && (node->with_lanes[0] != nullptr ||
+                           bench.allowance.Admits(TableMaker::CostWithLanes(*node, 0), node->id))) {
+    factor.node = bench.tables.WithLanes(node, 0);
+  }
+  return bench.body.Add(factor);
+}
+
+// Adds a negation or comparison, as a table over its variables' windows if that is cheap.
+bool AddTest(Factor factor, Workbench& bench) {
+  const Node& node = *factor.node;
+  if (node.empty()) return true;
+  if (node.arity == 0) return false;
+  if (node.arity > kMaxDimensions || bench.strategy == Strategy::kWalk) {
+    return bench.body.Add(factor);
+  }
+  Layout layout{node.arity};
+  std::array<uint32_t, 2 + 2 * kMaxDimensions> key{static_cast<uint32_t>(Operation::kRestrict),
+                                                   node.id};
+  for (uint32_t i = 0; i < node.arity; ++i) {
+    layout.windows[i] = bench.body.WindowOf(factor.list[i]);
+    key[2 + 2 * i] = layout.windows[i].first;
+    key[3 + 2 * i] = layout.windows[i].size;
+  }
+  layout = layout.WithWidestLanes();
+  const Cost cost{(layout.words() * kWorkPerWord + node.size) / 4, layout.words()};
+  if (const Node* known = bench.store.Find(key)) {
+    factor.node = known;
+  } else if (bench.allowance.Admits(cost, absl::HashOf(key))) {
+    factor.node = bench.store.Remember(key, bench.tables.Restrict(node, layout));
+  }
+  return bench.body.Add(factor);
+}
+
+bool AddComparison(Comparison comparison, Workbench& bench) {
+  if (IsConstant(comparison.left)) std::swap(comparison.left, comparison.right);
+  if (IsConstant(comparison.left) || comparison.left == comparison.right) {
+    return (comparison.left == comparison.right) == comparison.equal;
+  }
+  Shape shape;
+  shape.Add(comparison.left);
+  const bool with_constant = IsConstant(comparison.right);
+  if (!with_constant) shape.Add(comparison.right);
+  const ShortKey key(Operation::kComparison, comparison.equal,
+                     with_constant ? comparison.right : 0);
+  const Node* node = bench.store.Find(key);
+  if (node == nullptr) {
+    node = bench.store.Remember(
+        key, bench.store.Add({.kind = with_constant ? Node::Kind::kConstant : Node::Kind::kSame,
+                              .arity = static_cast<uint8_t>(shape.arity),
+                              .negated = !comparison.equal,
+                              .constant = with_constant ? ConstantOf(comparison.right) : 0,
+                              .size = 1}));
+  }
+  return AddTest(shape.Of(node), bench);
+}
+
+}  // namespace
+
+bool ReadBody(const CheckedBatch& batch, size_t pattern, Workbench& bench) {
+  VariableMask bound = kHeadVariables;
+  uint64_t negated = 0;
+  for (uint32_t position = 0; position < batch.atom_count(pattern); ++position) {
+    const RuleAtom atom = batch.atom(pattern, position);
+    if (atom.negated) {
+      negated |= uint64_t{1} << position;
+      continue;
+    }
+    const Factor factor = PositiveFactorOf(atom, bench.store);
+    bound |= factor.mask;
+    if (!AddPositive(factor, bench)) return false;
+  }
+  for (const uint32_t position : BitsOf(negated)) {
+    if (!AddTest(SelectionOf(batch.atom(pattern, position), bound, bench.store), bench)) {
+      return false;
+    }
+  }
+  return std::ranges::all_of(batch.comparisons(pattern), [&](const Comparison& comparison) {
+    return AddComparison(comparison, bench);
+  });
+}
+
+}  // namespace rulecov

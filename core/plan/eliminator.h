@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/plan/body.h"
+#include "core/plan/factor_key.h"
+
+namespace rulecov {
+
+// Removes join variables from a body one at a time, replacing the factors that use each with one
+// table. Leaves fold inward first, which alone solves a tree; cycles then shrink where the table is
+// smallest. What the allowance declines stays open for the walk.
+//   has(V0,A), long(A), holds(A,B), round(B)  ->  has(V0,A), set(A)  ->  set(V0)
+class Eliminator {
+ public:
+  explicit Eliminator(Workbench& bench) : bench_(bench), body_(bench.body) {}
+
+  // Returns false if the body has no solution.
+  bool Run();
+
+  // The values of `variable` for which a listable factor holds along with the sets of its other
+  // variables, or null if declined. Of a head variable, only the examples' values are decided.
+  const Node* Fold(const Factor& factor, uint32_t variable);
+
+ private:
+  enum class Outcome : uint8_t { kDone, kDeclined, kNoSolution };
+
+  Outcome FoldLeaf(uint32_t index, VariableMask shared);
+  uint32_t CheapestVariable(VariableMask candidates) const;
+  Outcome Eliminate(uint32_t variable, VariableMask shared);
+  const Node* Make(std::span<const Factor> factors, VariableMask eliminated, const Shape& kept,
+                   const Node* wanted, size_t name);
+  bool SolveHeadFactors();
+
+  Workbench& bench_;
+  Body& body_;
+  FactorList bucket_;
+  FactorKey key_;
+};
+
+}  // namespace rulecov

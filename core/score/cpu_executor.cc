@@ -1,0 +1,166 @@
+#include "core/score/cpu_executor.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/score/fuel_tank.h"
+#include "core/score/simd.h"
+
+namespace rulecov {
+namespace {
+
+// Long enough to be worth another thread, and short enough to stop promptly.
+constexpr double kWorkPerPart = 100'000;
+constexpr uint32_t kWordsPerCacheLine = 8;
+
+uint32_t PartsFor(double work, uint32_t most) {
+  return static_cast<uint32_t>(std::clamp<double>(work / kWorkPerPart, 1, std::max(most, 1U)));
+}
+
+// The semi-join of a binary relation from its smaller side, which most scans of sparse data are.
+void PushThroughRows(const ScanStep& step, RowRange driver_words, Word* words) {
+  const ValueId* targets = step.index.column(step.out_columns[0]);
+  const Window window = step.out.lanes();
+  for (uint32_t word = driver_words.begin; word < driver_words.end; ++word) {
+    step.driver.ForEachIn(word, [&](ValueId member) {
+      const RowRange rows = step.index.Find(member);
+      for (uint32_t row = rows.begin; row < rows.end; ++row) {
+        const ValueId id = targets[row];
+        if (window.Holds(id))
+          words[id / kWordBits - FirstWord(window)] |= Word{1} << id % kWordBits;
+      }
+    });
+  }
+}
+
+// Emits one part of the step's rows into `words`, which stands in for its table.
+void ScanPart(const ScanStep& step, uint32_t part, uint32_t parts, Word* words) {
+  const bool fills_set =
+      step.out.dimensions == 1 && !step.complement && step.index.block != nullptr;
+  bool marked = false;
+  const auto mark = [&](const Word* word, Word bit) {
+    Word& target = words[word - step.out.words];
+    target = step.complement ? target & ~bit : target | bit;
+    marked = true;
+  };
+  if (step.driver.words == nullptr) {
+    const RowRange share = PartOf(step.rows.size(), part, parts);
+    const RowRange rows{step.rows.begin + share.begin, step.rows.begin + share.end};
+    if (fills_set) return simd::ScanIntoSet(step, rows, words);
+    for (uint32_t row = rows.begin; row < rows.end; ++row) step.Emit(row, mark);
+    return;
+  }
+  const RowRange driver_words = PartOf(WordCount(step.driver.window), part, parts);
+  const bool one_row_is_enough = fills_set && step.out_columns[0] == 0;
+  if (fills_set && step.filter_count == 0 && !one_row_is_enough) {
+    return PushThroughRows(step, driver_words, words);
+  }
+  for (uint32_t word = driver_words.begin; word < driver_words.end; ++word) {
+    step.driver.ForEachIn(word, [&](ValueId member) {
+      const RowRange rows = step.index.Find(member);
+      marked = false;
+      for (uint32_t row = rows.begin; row < rows.end && !(marked && one_row_is_enough); ++row) {
+        step.Emit(row, mark);
+      }
+    });
+  }
+}
+
+void WalkWords(const WalkStep& step, RowRange words, FuelTank& tank) {
+  FuelTank::Line line(tank);
+  Walker walker(step);
+  for (uint32_t word = words.begin; word < words.end && !tank.dry(); ++word) {
+    Word found = 0;
+    step.candidates.ForEachIn(word, [&](ValueId lane) {
+      line.Start(walker, lane);
+      if (line.Run(walker) == WalkOutcome::kFound) found |= Word{1} << lane % kWordBits;
+      line.FinishPart();
+    });
+    step.out.words[word] = found;
+  }
+}
+
+uint64_t CountWords(const Word* words, size_t count) {
+  return simd::CountOnes({0, static_cast<uint32_t>(count), 1, {words}});
+}
+
+}  // namespace
+
+bool CpuExecutor::ShouldStop() {
+  if (!interrupted() && control_->ShouldStop()) interrupted_ = true;
+  return interrupted();
+}
+
+void CpuExecutor::Run(const ScanStep& step, const StepInfo& info) {
+  const size_t word_count = step.out.word_count();
+  if (step.complement) {
+    for (size_t word = 0; word < word_count; ++word) step.out.words[word] = step.Background(word);
+  } else {
+    std::fill_n(step.out.words, word_count, 0);
+  }
+  const uint32_t parts = PartsFor(info.work, 1 << 16);
+  if (parts == 1) return ScanPart(step, 0, 1, step.out.words);
+
+  // Rows may mark any word, so each further thread marks a copy, if that is cheap beside the scan.
+  const uint32_t copies =
+      step.complement ? 0
+                      : std::min<double>(control_->threads() - 1, info.work / (16.0 * word_count));
+  std::vector<Word> copied(copies * word_count);
+  std::atomic<uint32_t> next_part = 0;
+  control_->ForEach(copies + 1, [&](uint32_t thread) {
+    Word* words = thread == 0 ? step.out.words : &copied[(thread - 1) * word_count];
+    for (uint32_t part = next_part++; part < parts && !ShouldStop(); part = next_part++) {
+      ScanPart(step, part, parts, words);
+    }
+  });
+  for (const Word* copy = copied.data(); copy != copied.data() + copied.size();
+       copy += word_count) {
+    std::transform(copy, copy + word_count, step.out.words, step.out.words, std::bit_or());
+  }
+}
+
+template <typename Step>
+void CpuExecutor::FillInTiles(const Step& step, const StepInfo& info) {
+  const uint32_t rows = step.out.rows();
+  const uint32_t row_words = step.out.row_words;
+  if (info.work < 2 * kWorkPerPart) return simd::FillTile(step, {{0, rows}, {0, row_words}});
+  const uint32_t row_parts = PartsFor(info.work, rows);
+  const uint32_t word_parts = PartsFor(info.work / row_parts, row_words / (4 * kWordsPerCacheLine));
+  control_->ForEach(row_parts * word_parts, [&](uint32_t part) {
+    if (ShouldStop()) return;
+    simd::FillTile(step, {PartOf(rows, part % row_parts, row_parts),
+                          PartOf(row_words, part / row_parts, word_parts)});
+  });
+}
+
+void CpuExecutor::Run(const GatherStep& step, const StepInfo& info) { FillInTiles(step, info); }
+
+void CpuExecutor::Run(const ProductStep& step, const StepInfo& info) { FillInTiles(step, info); }
+
+std::optional<double> CpuExecutor::Run(const WalkStep& step, const StepInfo& info) {
+  const uint32_t words = step.out.row_words;
+  FuelTank tank(info, CountWords(step.candidates.words, words), *control_);
+  // A lane's cost is unknown until some have run, so threads join in only once the walk is slow.
+  uint32_t next = 0;
+  for (uint32_t size = 1; next < words && !tank.dry(); size *= 2) {
+    if (control_->threads() > 1 && tank.work_done() > kWorkPerPart) break;
+    const uint32_t end = control_->threads() > 1 ? std::min(words, next + size) : words;
+    WalkWords(step, {std::exchange(next, end), end}, tank);
+  }
+  if (next < words && !tank.dry()) {
+    const uint32_t parts = PartsFor(tank.work_done() * words / next, words - next);
+    control_->ForEach(parts, [&](uint32_t part) {
+      const RowRange share = PartOf(words - next, part, parts);
+      WalkWords(step, {next + share.begin, next + share.end}, tank);
+    });
+  }
+  if (!tank.dry()) return tank.work_done();
+  ShouldStop();
+  return std::nullopt;
+}
+
+std::optional<uint64_t> CpuExecutor::Inspect(const TableView& table) {
+  return CountWords(table.words, table.word_count());
+}
+
+}  // namespace rulecov

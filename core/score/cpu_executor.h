@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+
+#include "core/base/arena.h"
+#include "core/plan/executor.h"
+#include "core/score/run_control.h"
+
+namespace rulecov {
+
+// Runs each step at once, and splits the long ones over the job's threads.
+class CpuExecutor final : public Executor {
+ public:
+  // Must precede each turn of planning; `control` must outlive the turn.
+  void Attach(RunControl& control) {
+    control_ = &control;
+    interrupted_ = false;
+  }
+
+  Word* Allocate(size_t words) override {
+    ++step_count_;
+    return arena_.Allocate<Word>(words);
+  }
+  const uint32_t* Place(std::span<const uint32_t> block, uint64_t /*owner*/) override {
+    return block.data();
+  }
+  const void* Stage(std::span<const std::byte> bytes) override { return bytes.data(); }
+
+  void Run(const ScanStep& step, const StepInfo& info) override;
+  void Run(const GatherStep& step, const StepInfo& info) override;
+  void Run(const ProductStep& step, const StepInfo& info) override;
+  std::optional<double> Run(const WalkStep& step, const StepInfo& info) override;
+  bool interrupted() const override { return interrupted_.load(std::memory_order_relaxed); }
+
+  std::optional<uint64_t> Inspect(const TableView& table) override;
+  void Shrink(Word* table, size_t words) override { arena_.Rewind(table + words); }
+
+  uint64_t step_count() const { return step_count_; }
+  size_t bytes() const { return arena_.bytes(); }
+
+ private:
+  template <typename Step>
+  void FillInTiles(const Step& step, const StepInfo& info);
+  bool ShouldStop();
+
+  Arena arena_;
+  uint64_t step_count_ = 0;
+  RunControl* control_ = nullptr;
+  std::atomic<bool> interrupted_ = false;
+};
+
+}  // namespace rulecov

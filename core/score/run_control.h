@@ -1,0 +1,54 @@
+#pragma once
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <atomic>
+
+#include "absl/time/clock.h"
+#include "core/score/backend.h"
+#include "core/store/index_view.h"
+
+namespace rulecov {
+
+// The threads of one job, and its reasons to stop. Thread-safe.
+class RunControl {
+ public:
+  RunControl(int threads, const ScoreOptions& options)
+      : threads_(threads), cancelled_(options.cancelled), deadline_(options.deadline) {}
+
+  int threads() const { return threads_; }
+  bool cancelled() const {
+    return cancelled_ != nullptr && cancelled_->load(std::memory_order_relaxed);
+  }
+  bool expired() const { return deadline_ != absl::InfiniteFuture() && absl::Now() >= deadline_; }
+  bool ShouldStop() const { return cancelled() || expired(); }
+
+  // Calls `run(i)` for each i below `count`, on as many threads as are free.
+  template <typename Run>
+  void ForEach(uint32_t count, Run run) {
+    if (threads_ == 1 || count == 1) {
+      for (uint32_t i = 0; i < count; ++i) run(i);
+      return;
+    }
+    arena_.execute([&] {
+      // Isolated, so that a thread waiting here does not start on a much longer task.
+      tbb::this_task_arena::isolate([&] { tbb::parallel_for(0U, count, run); });
+    });
+  }
+
+ private:
+  int threads_;
+  const std::atomic<bool>* cancelled_;
+  absl::Time deadline_;
+  // One per job, so that the calling thread always has a place in it. It starts on first use.
+  tbb::task_arena arena_{threads_};
+};
+
+// Part `index` of `count` near-equal parts of the numbers below `size`.
+inline RowRange PartOf(uint32_t size, uint32_t index, uint32_t count) {
+  return {static_cast<uint32_t>(uint64_t{size} * index / count),
+          static_cast<uint32_t>(uint64_t{size} * (index + 1) / count)};
+}
+
+}  // namespace rulecov

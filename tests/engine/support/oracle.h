@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "core/score/backend.h"
+#include "tests/engine/support/task.h"
+
+// The semantics, stated as plainly as possible: recursion over values, with no ids or indexes.
+namespace rulecov::testing {
+
+using Assignment = std::map<uint32_t, Value>;
+
+// Calls `accept` with each extension of `start` that satisfies the body, until it returns true.
+bool AnySolution(const Task& task, const Pattern& pattern, const Assignment& start,
+                 const std::function<bool(const Assignment&)>& accept);
+
+bool OracleCovers(const Task& task, const Pattern& pattern, const Tuple& example);
+
+// What ScoreAll must return for the task, with bitsets.
+ResultChunk OracleScores(const Task& task);
+
+// Describes the first difference, or returns "". Bitsets count only if `actual` has them.
+std::string Difference(const Task& task, const ResultChunk& expected, const ResultChunk& actual);
+
+}  // namespace rulecov::testing
