@@ -51,7 +51,7 @@ TEST(Index, FindsExactlyTheMatchingRows) {
       }
       const std::vector<const ValueId*> pointers{columns[0].data(), columns[1].data(),
                                                  columns.back().data()};
-      const Index index(std::span(pointers).first(arity), 500);
+      const Index index({pointers.data(), arity}, 500);
       const IndexView& view = index.view();
       ASSERT_EQ(view.rows, rows.size());
       for (const ValueId first : {4U, 5U, 6U, 3 * spread + 5, 8 * spread + 5, 9 * spread + 5}) {
