@@ -1,8 +1,6 @@
-find_package(Protobuf CONFIG QUIET)
-if(NOT Protobuf_FOUND)
-  find_package(Protobuf MODULE REQUIRED)
-endif()
-find_package(gRPC CONFIG REQUIRED)
+include(grpc.cmake)
+find_package(absl CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 
 file(GLOB_RECURSE protos CONFIGURE_DEPENDS *.proto)
 list(TRANSFORM protos REPLACE "^${CMAKE_CURRENT_SOURCE_DIR}/(.*)\\.proto$"
@@ -20,3 +18,7 @@ target_include_directories(rulecov_messages SYSTEM PUBLIC
 target_link_libraries(rulecov_messages PUBLIC protobuf::libprotobuf)
 # Generated files share their file-local names.
 set_target_properties(rulecov_messages PROPERTIES UNITY_BUILD OFF)
+
+# Between the messages and the core's types: what server and client share.
+rulecov_library(rulecov_wire GLOBS wire/*.cc LINK rulecov_messages rulecov_model)
+target_link_libraries(rulecov_wire PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/cli/connection.h"
+#include "client/cli/output.h"
+#include "client/cli/task.h"
+
+// One function per command; main.cc has the flags. Each returns its exit code, or an error.
+namespace rulecov {
+
+enum ExitCode : uint8_t { kExitSuccess, kExitError, kExitUsage, kExitUnfinished };
+
+struct CommonFlags {
+  ConnectionFlags connection;
+  TaskFlags task;
+  Format format = Format::kTable;
+};
+
+struct ScoreFlags {
+  std::string dataset;
+  ScoreSettings settings;
+  bool stats = false;
+};
+
+struct LoadFlags {
+  int clients = 8;
+  double rate = 0;  // Batches a second; 0 is a closed loop.
+  absl::Duration duration = absl::Seconds(10);
+  size_t batch_size = 0;  // 0 is every rule.
+};
+
+absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& flags);
+absl::StatusOr<ExitCode> RunLoad(const CommonFlags& common, const LoadFlags& flags);
+absl::StatusOr<ExitCode> RunUpload(const CommonFlags& common);
+// Lists all datasets, or the tables of one.
+absl::StatusOr<ExitCode> RunDatasets(const CommonFlags& common, const std::string& id);
+absl::StatusOr<ExitCode> RunDelete(const CommonFlags& common, const std::vector<std::string>& ids);
+absl::StatusOr<ExitCode> RunInfo(const CommonFlags& common);
+
+}  // namespace rulecov

@@ -1,0 +1,34 @@
+#include "client/cli/progress.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+
+namespace rulecov {
+
+Progress::Progress(const char* activity, size_t total) {
+  if (isatty(STDERR_FILENO) != 0) painter_ = std::jthread([=, this] { Draw(activity, total); });
+}
+
+Progress::~Progress() { finished_.Notify(); }
+
+void Progress::Draw(const char* activity, size_t total) {
+  constexpr size_t kBarWidth = 30;
+  constexpr char kEraseLine[] = "\r\x1b[K";
+  const absl::Time start = absl::Now();
+  if (finished_.WaitForNotificationWithTimeout(absl::Milliseconds(500))) return;
+  do {
+    std::string line = absl::StrFormat("%s%s ", kEraseLine, activity);
+    if (const size_t done = done_; total > 0) {
+      absl::StrAppendFormat(&line, "[%-*s] %d/%d ", kBarWidth,
+                            std::string(kBarWidth * done / total, '#'), done, total);
+    }
+    absl::FPrintF(stderr, "%s%.1f s", line, absl::ToDoubleSeconds(absl::Now() - start));
+  } while (!finished_.WaitForNotificationWithTimeout(absl::Milliseconds(100)));
+  std::fputs(kEraseLine, stderr);
+}
+
+}  // namespace rulecov

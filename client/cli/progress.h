@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "absl/synchronization/notification.h"
+
+namespace rulecov {
+
+// Shows a bar on stderr once work has taken a while, if stderr is a terminal, and erases it at the
+// end.
+class Progress {
+ public:
+  // With a total of 0, it shows only the time so far.
+  Progress(const char* activity, size_t total);
+  ~Progress();
+
+  void Advance(size_t steps) { done_ += steps; }
+
+ private:
+  void Draw(const char* activity, size_t total);
+
+  std::atomic<size_t> done_ = 0;
+  absl::Notification finished_;
+  std::jthread painter_;
+};
+
+}  // namespace rulecov

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <chrono>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/commands.h"
+#include "client/cli/progress.h"
+#include "core/base/status_macros.h"
+#include "proto/wire/text.h"
+
+namespace rulecov {
+namespace {
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+struct LoadedTask {
+  RuleFile rules;
+  DatasetHandle dataset;
+  std::shared_ptr<const DataSource> own_examples;
+};
+
+absl::StatusOr<LoadedTask> LoadTask(const Client& client, const TaskFlags& files,
+                                    const std::string& dataset_id) {
+  const Progress progress("loading", 0);
+  LoadedTask task;
+  RULECOV_ASSIGN_OR_RETURN(auto data, ReadTaskData(files));
+  RULECOV_ASSIGN_OR_RETURN(task.rules, ReadTaskRules(files));
+  if (dataset_id.empty()) {
+    RULECOV_ASSIGN_OR_RETURN(task.dataset, client.Upload(std::move(data)));
+  } else {
+    task.dataset.id = dataset_id;
+    if (!files.examples.empty()) task.own_examples = std::move(data);
+  }
+  return task;
+}
+
+absl::Status PrintCoverage(const RuleFile& rules, const Coverage& coverage, bool bitsets,
+                           Format format) {
+  enum Column : uint8_t { kPositives, kNegatives, kRule, kPositiveBits, kNegativeBits };
+  std::vector columns{"positives", "negatives", "rule"};
+  if (bitsets) columns.insert(columns.end(), {"positive_bits", "negative_bits"});
+  const size_t shared_columns = columns.size();
+  // A null count is easy to overlook, so JSON says it outright.
+  if (format == Format::kJson) columns.push_back("unfinished");
+
+  const auto cell = [&](size_t row, size_t column) -> Cell {
+    const std::optional<Counts>& counts = coverage.counts[row];
+    if (column == kRule) return rules.origins[row].text;
+    if (column == shared_columns) return !counts.has_value();
+    if (!counts) return Unfinished();
+    if (column == kPositives) return counts->positives;
+    if (column == kNegatives) return counts->negatives;
+    return absl::BytesToHexString(column == kPositiveBits ? coverage.positive_bits[row]
+                                                          : coverage.negative_bits[row]);
+  };
+  return Print({columns, coverage.counts.size(), cell}, format);
+}
+
+}  // namespace
+
+absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& flags) {
+  RULECOV_ASSIGN_OR_RETURN(const Client client, Connect(common.connection));
+  const Stopwatch loading;
+  RULECOV_ASSIGN_OR_RETURN(const LoadedTask task, LoadTask(client, common.task, flags.dataset));
+  const double load_seconds = loading.seconds();
+
+  ScoreSettings settings = flags.settings;
+  settings.examples = task.own_examples.get();
+  const size_t size = task.rules.batch.size();
+  Coverage coverage(size);
+  double score_seconds = 0;
+  {
+    Progress progress("scoring", size);
+    const Stopwatch scoring;
+    RULECOV_RETURN_IF_ERROR(task.rules.Locate(
+        client.Score(task.dataset, task.rules.batch, settings, [&](const v1::ScoreResponse& chunk) {
+          coverage.Add(chunk);
+          progress.Advance(chunk.patterns_size() + chunk.unfinished_size());
+          score_seconds = scoring.seconds();
+          return absl::OkStatus();
+        })));
+  }
+  RULECOV_RETURN_IF_ERROR(
+      PrintCoverage(task.rules, coverage, settings.want_bitsets, common.format));
+
+  const auto unfinished = std::ranges::count(coverage.counts, std::optional<Counts>());
+  if (unfinished > 0) {
+    absl::FPrintF(stderr, "rulecov: %d of %d rules are unfinished: raise --work-budget%s\n",
+                  unfinished, size,
+                  settings.time_limit == absl::InfiniteDuration() ? "" : " or --deadline");
+  }
+  if (flags.stats) {
+    absl::FPrintF(stderr,
+                  R"({"backend": %s, "load_seconds": %.6f, "score_seconds": %.6f, )"
+                  "\"rules\": %d, \"unfinished\": %d}\n",
+                  JsonString(absl::StrJoin(coverage.backends, "+")), load_seconds, score_seconds,
+                  size, unfinished);
+  }
+  return unfinished > 0 ? kExitUnfinished : kExitSuccess;
+}
+
+}  // namespace rulecov

@@ -1,0 +1,51 @@
+#include "client/cli/task.h"
+
+#include "core/base/status_macros.h"
+#include "core/syntax/reasons.h"
+
+namespace rulecov {
+namespace {
+
+std::string InFolder(const TaskFlags& flags, const char* name) {
+  return std::filesystem::path(flags.folder) / name;
+}
+
+std::vector<std::string> NamedOr(const std::vector<std::string>& named, const TaskFlags& flags,
+                                 const char* name) {
+  if (!named.empty() || flags.folder.empty()) return named;
+  return {InFolder(flags, name)};
+}
+
+}  // namespace
+
+absl::Status RuleFile::Locate(const absl::Status& status) const {
+  const std::optional<Refusal> refusal = RefusalOf(status);
+  if (!refusal || !refusal->place.pattern || *refusal->place.pattern >= origins.size()) {
+    return status;
+  }
+  return RefuseAt({refusal->reason, status.code()}, path, origins[*refusal->place.pattern].line,
+                  refusal->cause);
+}
+
+absl::StatusOr<std::shared_ptr<const DataSource>> ReadTaskData(const TaskFlags& flags) {
+  auto data = std::make_shared<DataSource>();
+  for (const std::string& path : NamedOr(flags.facts, flags, "bk.pl")) {
+    RULECOV_RETURN_IF_ERROR(ReadFacts(path, flags.table, *data));
+  }
+  for (const std::string& path : NamedOr(flags.examples, flags, "exs.pl")) {
+    RULECOV_RETURN_IF_ERROR(ReadExamples(path, flags.table, *data));
+  }
+  return data;
+}
+
+absl::StatusOr<RuleFile> ReadTaskRules(const TaskFlags& flags) {
+  RuleFile file{flags.rules.empty() ? InFolder(flags, "rules.pl") : flags.rules};
+  RULECOV_ASSIGN_OR_RETURN(RuleList rules, ReadRules(file.path));
+  file.origins = std::move(rules.origins);
+  absl::StatusOr<FlatBatch> batch = Flatten(rules.patterns);
+  if (!batch.ok()) return file.Locate(batch.status());
+  file.batch = *std::move(batch);
+  return file;
+}
+
+}  // namespace rulecov

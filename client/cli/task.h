@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/readers/task_files.h"
+#include "core/rule/flat_batch.h"
+
+namespace rulecov {
+
+// The files of a learning task. The folder supplies those that are not named.
+struct TaskFlags {
+  std::string folder;
+  std::vector<std::string> facts;
+  std::vector<std::string> examples;
+  std::string rules;
+  TableOptions table;
+};
+
+// Rules that are ready to send, and where each came from.
+struct RuleFile {
+  std::string path;
+  std::vector<RuleOrigin> origins;
+  FlatBatch batch;
+
+  // Rewrites the refusal of a pattern as "file:line: cause".
+  absl::Status Locate(const absl::Status& status) const;
+};
+
+absl::StatusOr<std::shared_ptr<const DataSource>> ReadTaskData(const TaskFlags& flags);
+absl::StatusOr<RuleFile> ReadTaskRules(const TaskFlags& flags);
+
+}  // namespace rulecov

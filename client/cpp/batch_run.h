@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "client/cpp/client.h"
+
+namespace rulecov {
+
+// A batch in either form, as BatchRun needs it.
+struct PatternSource {
+  size_t size = 0;
+  size_t patterns_per_piece = 0;
+  // Puts these patterns, which ascend, in the request. It may fail only if they are not all.
+  std::function<bool(std::span<const uint32_t>, v1::ScoreRequest&)> encode;
+};
+
+// One call of Client::Score. The batch is cut into pieces, which a few lanes take in turn; each
+// lane calls Score until every pattern of its piece has been delivered.
+class BatchRun {
+ public:
+  BatchRun(const Client& client, const DatasetHandle& dataset, const PatternSource& source,
+           const ScoreSettings& settings, ResultSink sink);
+
+  absl::Status Run() &&;
+
+ private:
+  class Attempt;
+
+  absl::Status BuildCommonFields();
+  void RunLane();
+  absl::Status RunPiece(size_t begin, size_t end);
+  // Returns the patterns that it put in the request: `pending`, or as many as fit a message.
+  std::vector<uint32_t> BuildRequest(std::span<const uint32_t> pending,
+                                     v1::ScoreRequest& request) const;
+  // Renumbers the results from positions in `sent`, and passes them on.
+  absl::Status Deliver(std::span<const uint32_t> sent, v1::ScoreResponse& response);
+  void Fail(const absl::Status& status);
+
+  const Client& client_;
+  const DatasetHandle& dataset_;
+  const PatternSource& source_;
+  const ScoreSettings& settings_;
+  const absl::Time time_limit_end_;
+  v1::ScoreRequest common_fields_;
+  size_t piece_size_ = 0;
+  std::atomic<size_t> next_piece_ = 0;
+  std::stop_source stop_;
+  std::vector<uint8_t> delivered_;  // By pattern; each entry belongs to the lane of its piece.
+
+  std::mutex mutex_;  // Guards all below.
+  ResultSink sink_;
+  absl::Status first_error_;
+};
+
+}  // namespace rulecov

@@ -1,0 +1,94 @@
+#include "client/cpp/client.h"
+
+#include "absl/time/clock.h"
+#include "client/cpp/retry.h"
+#include "client/cpp/upload_parts.h"
+#include "core/base/status_macros.h"
+#include "proto/wire/protocol.h"
+
+namespace rulecov {
+
+template <typename Response, typename Request>
+absl::StatusOr<Response> Client::Ask(const char* method, const Request& request,
+                                     absl::Duration patience) const {
+  // These calls do no work, so a server that takes longer is stuck.
+  constexpr absl::Duration kTimeout = absl::Seconds(20);
+  Retry retry(*transport_, patience);
+  Response response;
+  absl::Status status;
+  do {
+    Request sent = request;
+    status = transport_->Run({method,
+                              [&] {
+                                return Outgoing{&sent, true};
+                              },
+                              response, absl::OkStatus, absl::Now() + kTimeout});
+  } while (retry.WaitAfter(status));
+  RULECOV_RETURN_IF_ERROR(status);
+  return response;
+}
+
+absl::StatusOr<Client> Client::Connect(const ChannelOptions& channel, const RetryOptions& retry) {
+  RULECOV_ASSIGN_OR_RETURN(auto transport, MakeGrpcTransport(channel));
+  absl::StatusOr<Client> client = Connect(std::move(transport), retry);
+  if (client.ok() || RefusalOf(client.status())) return client;
+  return absl::Status(client.status().code(), "cannot reach a server at " + channel.address + ": " +
+                                                  std::string(client.status().message()));
+}
+
+absl::StatusOr<Client> Client::Connect(std::unique_ptr<Transport> transport,
+                                       const RetryOptions& retry) {
+  Client client(std::move(transport), retry);
+  const auto ask = [&](absl::Duration patience) {
+    return client.Ask<v1::ServerInfo>(method::kGetServerInfo, v1::GetServerInfoRequest(), patience);
+  };
+  absl::StatusOr<v1::ServerInfo> info = ask(retry.connect_for);
+  // A server that is there but busy is worth the longer wait.
+  if (absl::IsResourceExhausted(info.status())) info = ask(retry.retry_for);
+  RULECOV_ASSIGN_OR_RETURN(client.server_info_, std::move(info));
+  return client;
+}
+
+absl::StatusOr<DatasetHandle> Client::Upload(std::shared_ptr<const DataSource> source) const {
+  Retry retry(*transport_, retry_.retry_for);
+  v1::Dataset dataset;
+  absl::Status status;
+  do {
+    RULECOV_ASSIGN_OR_RETURN(UploadParts parts, UploadParts::Of(*source));
+    v1::UploadPart part;
+    const auto next_part = [&] {
+      parts.Next(part);
+      return Outgoing{&part, part.has_end()};
+    };
+    status = transport_->Run({method::kUploadDataset, next_part, dataset, absl::OkStatus});
+  } while (retry.WaitAfter(status));
+  RULECOV_RETURN_IF_ERROR(status);
+  return DatasetHandle{dataset.id(), std::move(source)};
+}
+
+absl::StatusOr<v1::Dataset> Client::GetDataset(const std::string& id) const {
+  v1::GetDatasetRequest request;
+  request.set_id(id);
+  return Ask<v1::Dataset>(method::kGetDataset, request, retry_.retry_for);
+}
+
+absl::StatusOr<std::vector<v1::Dataset>> Client::ListDatasets() const {
+  std::vector<v1::Dataset> datasets;
+  v1::ListDatasetsRequest request;
+  do {
+    RULECOV_ASSIGN_OR_RETURN(
+        const auto page,
+        Ask<v1::ListDatasetsResponse>(method::kListDatasets, request, retry_.retry_for));
+    datasets.insert(datasets.end(), page.datasets().begin(), page.datasets().end());
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return datasets;
+}
+
+absl::Status Client::DeleteDataset(const std::string& id) const {
+  v1::DeleteDatasetRequest request;
+  request.set_id(id);
+  return Ask<v1::DeleteDatasetResponse>(method::kDeleteDataset, request, retry_.retry_for).status();
+}
+
+}  // namespace rulecov

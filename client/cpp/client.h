@@ -1,0 +1,110 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "client/cpp/coverage.h"
+#include "client/cpp/transport.h"
+#include "core/base/refusal.h"
+#include "core/base/source.h"
+#include "core/rule/flat_batch.h"
+#include "rulecov/v1/service.pb.h"
+
+namespace rulecov {
+
+struct RetryOptions {
+  // How long Connect tries to reach a server.
+  absl::Duration connect_for = absl::Seconds(3);
+  // How long any other operation is retried while servers are busy or away and nothing arrives.
+  absl::Duration retry_for = absl::Seconds(60);
+};
+
+// Names a dataset. With its source, the client uploads it again wherever it is missing.
+struct DatasetHandle {
+  std::string id;
+  std::shared_ptr<const DataSource> source;
+};
+
+struct ScoreSettings {
+  bool want_bitsets = false;
+  // Work per pattern, in about nanoseconds of one core; 0 leaves it to the server.
+  uint64_t work_budget = 0;
+  // Patterns not answered within this are unfinished.
+  absl::Duration time_limit = absl::InfiniteDuration();
+  // Example sets that take the place of the dataset's.
+  const DataSource* examples = nullptr;
+
+  // Either fails the operation, and frees the server's work.
+  absl::Time deadline = absl::InfiniteFuture();
+  std::stop_token stop;
+};
+
+// Receives results, numbered as in the whole batch, each exactly once. It is never called twice at
+// the same time. An error ends the operation.
+using ResultSink = absl::FunctionRef<absl::Status(const v1::ScoreResponse& chunk)>;
+
+// Calls a rulecov service. It cuts large uploads and batches into messages, spreads a batch over
+// the replicas, and resumes after overload, restarts and evictions. RefusalOf gives the reason and
+// place of an error. Thread-safe.
+class Client {
+ public:
+  // Returns once a server has answered.
+  static absl::StatusOr<Client> Connect(const ChannelOptions& channel,
+                                        const RetryOptions& retry = {});
+  static absl::StatusOr<Client> Connect(std::unique_ptr<Transport> transport,
+                                        const RetryOptions& retry = {});
+
+  // As of connecting.
+  const v1::ServerInfo& server_info() const { return server_info_; }
+
+  absl::StatusOr<DatasetHandle> Upload(std::shared_ptr<const DataSource> source) const;
+
+  // With several replicas, each of these asks one of them.
+  absl::StatusOr<v1::Dataset> GetDataset(const std::string& id) const;
+  absl::StatusOr<std::vector<v1::Dataset>> ListDatasets() const;
+  absl::Status DeleteDataset(const std::string& id) const;
+
+  // A large batch travels in pieces, so some results may precede the refusal of a pattern.
+  absl::Status Score(const DatasetHandle& dataset, const FlatBatch& batch,
+                     const ScoreSettings& settings, ResultSink sink) const;
+  // One Prolog rule per string.
+  absl::Status Score(const DatasetHandle& dataset, std::span<const std::string> rules,
+                     const ScoreSettings& settings, ResultSink sink) const;
+
+  // Scores either form of batch, and gathers the results.
+  template <typename Patterns>
+  absl::StatusOr<Coverage> ScoreAll(const DatasetHandle& dataset, const Patterns& patterns,
+                                    const ScoreSettings& settings = {}) const {
+    Coverage coverage(patterns.size());
+    const absl::Status status = Score(dataset, patterns, settings, [&](const auto& chunk) {
+      coverage.Add(chunk);
+      return absl::OkStatus();
+    });
+    if (!status.ok()) return status;
+    return coverage;
+  }
+
+  // For calls that this class has no method for.
+  Transport& transport() const { return *transport_; }
+  const RetryOptions& retry_options() const { return retry_; }
+
+ private:
+  Client(std::unique_ptr<Transport> transport, const RetryOptions& retry)
+      : transport_(std::move(transport)), retry_(retry) {}
+
+  template <typename Response, typename Request>
+  absl::StatusOr<Response> Ask(const char* method, const Request& request,
+                               absl::Duration patience) const;
+
+  std::unique_ptr<Transport> transport_;
+  RetryOptions retry_;
+  v1::ServerInfo server_info_;
+};
+
+}  // namespace rulecov

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "rulecov/v1/score.pb.h"
+
+namespace rulecov {
+
+struct Counts {
+  uint64_t positives = 0;
+  uint64_t negatives = 0;
+
+  friend bool operator==(const Counts&, const Counts&) = default;
+};
+
+// The results of a whole batch, by pattern.
+struct Coverage {
+  explicit Coverage(size_t patterns) : counts(patterns) {}
+
+  // Takes a chunk that Client::Score delivered.
+  void Add(const v1::ScoreResponse& chunk);
+
+  // Empty for a pattern that is unfinished.
+  std::vector<std::optional<Counts>> counts;
+  // Only if bitsets were asked for. Example i is bit i % 8 of byte i / 8.
+  std::vector<std::string> positive_bits;
+  std::vector<std::string> negative_bits;
+  // Where the patterns ran.
+  std::set<std::string> backends;
+};
+
+}  // namespace rulecov

@@ -1,0 +1,177 @@
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
+#include <grpcpp/impl/rpc_method.h>
+#include <grpcpp/support/sync_stream.h>
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "client/cpp/transport.h"
+#include "core/base/status_macros.h"
+#include "proto/wire/endpoint.h"
+#include "proto/wire/errors.h"
+#include "proto/wire/protocol.h"
+
+namespace rulecov {
+namespace {
+
+using google::protobuf::Message;
+
+// Addresses in the form that gRPC's resolvers take.
+struct Target {
+  std::string uri;
+  std::string authority;
+  int replicas = 1;
+  bool loopback = false;
+};
+
+absl::StatusOr<Target> TargetOf(const std::string& address) {
+  if (absl::StartsWith(address, "unix:")) return Target{address, "localhost", 1, true};
+  std::vector<std::string> names =
+      absl::StrSplit(absl::StripPrefix(address, "dns:///"), ',', absl::SkipWhitespace());
+  if (names.empty()) return absl::InvalidArgumentError("no server address was given");
+  std::vector<Endpoint> endpoints;
+  for (std::string& name : names) {
+    absl::StripAsciiWhitespace(&name);
+    RULECOV_ASSIGN_OR_RETURN(const std::vector<Endpoint> resolved, Resolve(name));
+    endpoints.insert(endpoints.end(), resolved.begin(), resolved.end());
+  }
+  Target target{"dns:///" + names.front(), names.front(), static_cast<int>(endpoints.size()),
+                std::ranges::all_of(endpoints, &Endpoint::loopback)};
+  // One name is left to gRPC, which looks it up again as replicas come and go.
+  if (names.size() == 1 && !target.loopback) return target;
+  const bool ipv6 = endpoints.front().ipv6;
+  std::vector<std::string> numeric;
+  for (const Endpoint& endpoint : endpoints) {
+    if (endpoint.ipv6 != ipv6) {
+      return absl::InvalidArgumentError("the server addresses mix IPv4 and IPv6");
+    }
+    numeric.push_back(endpoint.ToString());
+  }
+  target.uri = (ipv6 ? "ipv6:" : "ipv4:") + absl::StrJoin(numeric, ",");
+  return target;
+}
+
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> ChannelCredentialsFor(
+    const ChannelOptions& options) {
+  if (options.tls_cert.empty() != options.tls_key.empty()) {
+    return absl::InvalidArgumentError("a client certificate and its key go together");
+  }
+  if (!options.tls && options.tls_ca.empty() && options.tls_cert.empty() &&
+      options.tls_server_name.empty()) {
+    return grpc::InsecureChannelCredentials();
+  }
+  grpc::SslCredentialsOptions tls;
+  RULECOV_ASSIGN_OR_RETURN(tls.pem_root_certs, ReadCredentialFile(options.tls_ca));
+  RULECOV_ASSIGN_OR_RETURN(tls.pem_cert_chain, ReadCredentialFile(options.tls_cert));
+  RULECOV_ASSIGN_OR_RETURN(tls.pem_private_key, ReadCredentialFile(options.tls_key));
+  return grpc::SslCredentials(tls);
+}
+
+grpc::ChannelArguments ArgumentsFor(const Target& target, const ChannelOptions& options) {
+  grpc::ChannelArguments arguments;
+  arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY,
+                      options.tls_server_name.empty() ? target.authority : options.tls_server_name);
+  arguments.SetLoadBalancingPolicyName("round_robin");
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, target.loopback ? 0 : 1);
+  arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  // The client retries by itself, without keeping a copy of each message.
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2'000);
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 5'000);
+  // Finds a server that vanished without a word while it owed results.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 20'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  return arguments;
+}
+
+absl::Status FromGrpc(const grpc::Status& status) {
+  if (status.ok()) return absl::OkStatus();
+  // gRPC gives this the code of overload, but no retry can help it.
+  if (status.error_code() == grpc::RESOURCE_EXHAUSTED &&
+      absl::StrContains(status.error_message(), "larger than max")) {
+    return Refuse(reason::kMessageTooLarge, status.error_message());
+  }
+  return DecodeError({status.error_code(), status.error_message(), status.error_details()});
+}
+
+class GrpcTransport final : public Transport {
+ public:
+  GrpcTransport(std::shared_ptr<grpc::Channel> channel, const std::string& token, int replicas)
+      : channel_(std::move(channel)),
+        authorization_(token.empty() ? "" : "Bearer " + token),
+        replicas_(replicas) {}
+
+  absl::Status Run(const Exchange& exchange) override {
+    grpc::ClientContext context;
+    // The headers then share a packet with the first message.
+    context.set_initial_metadata_corked(true);
+    if (exchange.deadline != absl::InfiniteFuture()) {
+      context.set_deadline(absl::ToChronoTime(exchange.deadline));
+    }
+    if (!authorization_.empty()) context.AddMetadata("authorization", authorization_);
+    // This is what a generated stub does, for any method and any messages.
+    using grpc::internal::RpcMethod;
+    const std::unique_ptr<RawCall> call(
+        grpc::internal::ClientReaderWriterFactory<Message, Message>::Create(
+            channel_.get(), RpcMethod(exchange.method, RpcMethod::BIDI_STREAMING), &context));
+    const std::stop_callback cancel(exchange.stop, [&] { context.TryCancel(); });
+
+    absl::Status status;
+    for (bool open = true; status.ok(); status = exchange.on_response()) {
+      open = open && SendWhatIsReady(exchange, *call);
+      if (!call->Read(&exchange.response)) return FromGrpc(call->Finish());
+    }
+    context.TryCancel();
+    while (call->Read(&exchange.response)) {
+    }
+    call->Finish();
+    return status;
+  }
+
+  void AwaitConnection(absl::Time deadline) override {
+    channel_->WaitForConnected(absl::ToChronoTime(deadline));
+  }
+
+  int replicas() const override { return replicas_; }
+
+ private:
+  using RawCall = grpc::ClientReaderWriter<Message, Message>;
+
+  // Returns whether more may be sent later.
+  static bool SendWhatIsReady(const Exchange& exchange, RawCall& call) {
+    while (true) {
+      const Outgoing next = exchange.next_request();
+      if (next.message == nullptr) return true;
+      grpc::WriteOptions options;
+      if (next.last) options.set_last_message();
+      if (!call.Write(*next.message, options) || next.last) return false;
+    }
+  }
+
+  const std::shared_ptr<grpc::Channel> channel_;
+  const std::string authorization_;
+  const int replicas_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(const ChannelOptions& options) {
+  if (!std::ranges::all_of(options.token, absl::ascii_isgraph)) {
+    return absl::InvalidArgumentError("a token is printable ASCII without spaces");
+  }
+  RULECOV_ASSIGN_OR_RETURN(const Target target, TargetOf(options.address));
+  RULECOV_ASSIGN_OR_RETURN(const auto credentials, ChannelCredentialsFor(options));
+  return std::make_unique<GrpcTransport>(
+      grpc::CreateCustomChannel(target.uri, credentials, ArgumentsFor(target, options)),
+      options.token, target.replicas);
+}
+
+}  // namespace rulecov

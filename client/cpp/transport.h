@@ -1,0 +1,63 @@
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+
+namespace rulecov {
+
+struct Outgoing {
+  google::protobuf::Message* message = nullptr;  // Null if there is nothing to send for now.
+  bool last = false;
+};
+
+// The client's side of one call. It sends until `next_request` has nothing, reads one response,
+// and starts over. Sending leaves a message in any state.
+struct Exchange {
+  const char* method;
+  absl::FunctionRef<Outgoing()> next_request;
+  google::protobuf::Message& response;
+  // An error cancels the call, and becomes its result.
+  absl::FunctionRef<absl::Status()> on_response;
+  absl::Time deadline = absl::InfiniteFuture();
+  std::stop_token stop;
+};
+
+// Carries calls to a service. Thread-safe.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  virtual absl::Status Run(const Exchange& exchange) = 0;
+
+  // Returns early once a server is connected.
+  virtual void AwaitConnection(absl::Time /*deadline*/) {}
+
+  // About how many servers share the calls.
+  virtual int replicas() const { return 1; }
+};
+
+struct ChannelOptions {
+  // "HOST:PORT", several of them joined by commas, or "unix:PATH". Calls are spread over all the
+  // addresses that these resolve to, as those of a headless Kubernetes service.
+  std::string address;
+  std::string token;
+
+  // Each of the following implies TLS. The first three are paths of PEM files.
+  bool tls = false;
+  std::string tls_ca;  // The system's authorities if empty.
+  std::string tls_cert;
+  std::string tls_key;
+  std::string tls_server_name;  // The first address's host if empty.
+};
+
+// Does not wait for a connection.
+absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(const ChannelOptions& options);
+
+}  // namespace rulecov

@@ -1,0 +1,26 @@
+include(${PROJECT_SOURCE_DIR}/proto/grpc.cmake)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+
+# Scheduler, catalog and memory budget: free of protobuf and gRPC, so sanitizers can check them.
+rulecov_library(rulecov_control GLOBS control/*.cc LINK rulecov_engine)
+
+# The RPC handlers, free of gRPC, so the command-line client runs them in process.
+rulecov_library(rulecov_service
+  GLOBS *.cc
+  LINK rulecov_backends rulecov_control rulecov_syntax rulecov_tensor rulecov_wire
+       prometheus-cpp::core spdlog::spdlog)
+target_compile_definitions(rulecov_service PUBLIC RULECOV_VERSION="${PROJECT_VERSION}")
+
+rulecov_library(rulecov_net
+  GLOBS net/*.cc
+  LINK rulecov_service gRPC::grpc++ gRPC::grpc++_reflection OpenSSL::Crypto prometheus-cpp::pull)
+
+add_executable(rulecov-server main/main.cc)
+target_link_libraries(rulecov-server PRIVATE rulecov_net CLI11::CLI11)
+# Nearly all of it is the flag library, which is slow to optimize and runs once.
+target_compile_options(rulecov-server PRIVATE -O1)
+# Binds symbols at start-up rather than during the first request.
+target_link_options(rulecov-server PRIVATE -Wl,-z,now)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+
+namespace rulecov {
+
+struct HostLimits {
+  int cores = 1;
+  size_t memory_bytes = 0;
+};
+
+// What this process may use: the machine, cut down by CPU affinity and by every cgroup (v1 or v2)
+// above the process. `root` is where /proc and /sys are.
+HostLimits ReadHostLimits(const std::filesystem::path& root = "/");
+
+size_t ResidentBytes();
+
+// Has malloc reuse freed memory. By default it returns each large buffer to the system, and the
+// page faults of the next request then cost more than copying it does.
+void KeepFreedMemory(int threads);
+
+}  // namespace rulecov

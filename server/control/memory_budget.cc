@@ -1,0 +1,51 @@
+#include "server/control/memory_budget.h"
+
+#include "absl/strings/str_cat.h"
+#include "server/control/reasons.h"
+
+namespace rulecov {
+
+bool MemoryBudget::Take(size_t bytes) {
+  do {
+    size_t before = reserved_;
+    while (bytes <= limit_ - before) {
+      if (reserved_.compare_exchange_weak(before, before + bytes)) return true;
+    }
+  } while (reclaim_());
+  return false;
+}
+
+Reservation::Reservation(Reservation&& other, MemoryUse use)
+    : budget_(other.budget_), use_(use), bytes_(std::exchange(other.bytes_, 0)) {
+  other.use_total() -= bytes_;
+  use_total() += bytes_;
+}
+
+absl::Status Reservation::Grow(size_t more) {
+  if (more > budget_.limit() - bytes_) {
+    return Refuse(reason::kLargerThanMemory,
+                  absl::StrCat("this needs more than the ", budget_.limit() >> 20,
+                               " MiB that the server has for datasets and requests"));
+  }
+  if (!budget_.Take(more)) {
+    return Refuse(reason::kMemoryExhausted, "other requests hold the server's memory");
+  }
+  bytes_ += more;
+  use_total() += more;
+  return absl::OkStatus();
+}
+
+absl::Status Reservation::Resize(size_t bytes) {
+  if (bytes > bytes_) return Grow(bytes - bytes_);
+  ShrinkTo(bytes);
+  return absl::OkStatus();
+}
+
+void Reservation::ShrinkTo(size_t bytes) {
+  if (bytes >= bytes_) return;
+  use_total() -= bytes_ - bytes;
+  budget_.reserved_ -= bytes_ - bytes;
+  bytes_ = bytes;
+}
+
+}  // namespace rulecov

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <utility>
+
+#include "absl/status/status.h"
+
+namespace rulecov {
+
+enum class MemoryUse : uint8_t { kDatasets, kUploads, kRequests, kReplies };
+inline constexpr std::array kMemoryUseNames{"datasets", "uploads", "requests", "replies"};
+
+// Memory that is reserved before it is allocated. Thread-safe, and must outlive its reservations.
+class MemoryBudget {
+ public:
+  // When memory is short, `reclaim` is asked to free some, until it returns false.
+  MemoryBudget(size_t limit, std::function<bool()> reclaim)
+      : limit_(limit), reclaim_(std::move(reclaim)) {}
+
+  size_t limit() const { return limit_; }
+  size_t reserved() const { return reserved_; }
+  size_t reserved(MemoryUse use) const { return by_use_[static_cast<size_t>(use)]; }
+
+ private:
+  friend class Reservation;
+
+  bool Take(size_t bytes);
+
+  const size_t limit_;
+  const std::function<bool()> reclaim_;
+  std::atomic<size_t> reserved_ = 0;
+  std::array<std::atomic<size_t>, kMemoryUseNames.size()> by_use_{};
+};
+
+// A part of the budget, given back on destruction. One thread at a time may use it.
+class Reservation {
+ public:
+  Reservation(MemoryBudget& budget, MemoryUse use) : budget_(budget), use_(use) {}
+  // Takes over the bytes of `other` for another use.
+  Reservation(Reservation&& other, MemoryUse use);
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation() { ShrinkTo(0); }
+
+  // Refuses with LARGER_THAN_MEMORY if even an idle server could not grant this, and otherwise
+  // with MEMORY_EXHAUSTED.
+  absl::Status Grow(size_t more);
+  absl::Status Resize(size_t bytes);
+  void ShrinkTo(size_t bytes);
+
+  size_t bytes() const { return bytes_; }
+
+ private:
+  std::atomic<size_t>& use_total() { return budget_.by_use_[static_cast<size_t>(use_)]; }
+
+  MemoryBudget& budget_;
+  const MemoryUse use_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace rulecov
