@@ -12,10 +12,14 @@ class Mode:
     types: tuple[str, ...]
 
 
-def modes(text: str) -> tuple[Mode, ...]:
-    """Reads "has_car(train,car) long(car)"."""
-    parts = (word.rstrip(")").split("(") for word in text.split())
-    return tuple(Mode(name, tuple(types.split(","))) for name, types in parts)
+def parse_mode(text: str) -> Mode:
+    """Reads "has_part(machine,part)"."""
+    name, types = text.rstrip(")").split("(")
+    return Mode(name, tuple(types.split(",")))
+
+
+def parse_modes(text: str) -> tuple[Mode, ...]:
+    return tuple(map(parse_mode, text.split()))
 
 
 @dataclass(frozen=True)

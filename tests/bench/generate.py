@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from enumeration import Bias, enumerate_rules, modes
+from enumeration import Bias, enumerate_rules, parse_mode, parse_modes
 
 EXAMPLES_AT_SCALE_1 = 4000
 DEFAULT_RULES = 5000
@@ -48,8 +48,8 @@ def machines(examples: int, rng: random.Random) -> Clauses:
 
 
 MACHINES = Bias(
-    *modes("f(machine)"),
-    modes(
+    parse_mode("f(machine)"),
+    parse_modes(
         "has_part(machine,part) holds(part,fitting) heavy(part) light(part) "
         + " ".join(f"{colour}(part)" for colour in COLOURS)
         + "".join(f" {shape}(fitting)" for shape in SHAPES)
@@ -80,8 +80,8 @@ def boards(examples: int, rng: random.Random) -> Clauses:
 
 
 BOARDS = Bias(
-    *modes("next_cell(state,line,line,mark)"),
-    modes(
+    parse_mode("next_cell(state,line,line,mark)"),
+    parse_modes(
         "cell(state,line,line,mark) does(state,line,line) control(state,mark) after(line,line) "
         "opponent(mark,mark) first(mark) second(mark) empty(mark) rim(line) inner(line)"
     ),
@@ -114,8 +114,8 @@ def graph(examples: int, rng: random.Random) -> Clauses:
 
 
 GRAPH = Bias(
-    *modes("linked(node,node)"),
-    modes(" ".join(f"{link}(node,node)" for link in LINKS)),
+    parse_mode("linked(node,node)"),
+    parse_modes(" ".join(f"{link}(node,node)" for link in LINKS)),
     max_literals=4,
     max_variables=5,
     closed=True,
@@ -147,8 +147,8 @@ def molecules(examples: int, rng: random.Random) -> Clauses:
 
 
 MOLECULES = Bias(
-    *modes("reacts(molecule,atom)"),
-    modes("atom(molecule,atom,element,class,charge) bond(molecule,atom,atom,order)"),
+    parse_mode("reacts(molecule,atom)"),
+    parse_modes("atom(molecule,atom,element,class,charge) bond(molecule,atom,atom,order)"),
     max_literals=4,
     max_variables=7,
     context="molecule",
@@ -183,8 +183,8 @@ def people(examples: int, rng: random.Random) -> Clauses:
 
 
 PEOPLE = Bias(
-    *modes("on_call(person)"),
-    modes(
+    parse_mode("on_call(person)"),
+    parse_modes(
         "works_as(person,trade) lives_in(person,town) born_in(person,town) grade(person,grade) "
         "parent(person,person) knows(person,person) retired(person)"
     ),
