@@ -135,7 +135,10 @@ absl::Status AddMinedRule(const TextFile& file, std::string_view line, uint64_t 
                           RuleList& rules) {
   const std::vector<std::string_view> cells = SplitAt(line, "\t");
   const auto holds_rule = [](auto cell) { return HoldsAnyBurlRule(cell) || HoldsAmieRule(cell); };
-  if (std::ranges::count_if(cells, holds_rule) == 1) {
+  // A tab inside a rule must not turn part of it into a figure.
+  const auto is_figure = [](auto cell) { return cell.find_first_of("( ") == kAbsent; };
+  if (std::ranges::count_if(cells, holds_rule) == 1 &&
+      std::ranges::count_if(cells, is_figure) + 1 == std::ssize(cells)) {
     const std::string_view cell = *std::ranges::find_if(cells, holds_rule);
     if (auto pattern = HoldsAnyBurlRule(cell) ? ParseAnyBurlRule(cell) : ParseAmieRule(cell)) {
       rules.patterns.push_back(*std::move(pattern));

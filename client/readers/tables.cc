@@ -1,6 +1,7 @@
 #include "client/readers/tables.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <initializer_list>
 #include <vector>
@@ -41,10 +42,31 @@ bool Spells(const Cell& cell, std::initializer_list<const char*> words) {
 bool IsSignWord(const Cell& cell) { return Spells(cell, {"pos", "neg", "positive", "negative"}); }
 bool NamesLabels(const Cell& cell) { return Spells(cell, {"label"}); }
 
-std::optional<bool> LabelSign(const Cell& cell) {
-  if (Spells(cell, {"pos", "1", "+", "+1", "positive", "true", "yes"})) return true;
-  if (Spells(cell, {"neg", "0", "-", "-1", "negative", "false", "no"})) return false;
-  return std::nullopt;
+// Spellings of positive and negative. A table keeps to one pair, so that a column name such as
+// `positive` above a column of true and false is not taken for a label.
+constexpr std::array<std::array<const char*, 2>, 8> kLabelPairs = {{{"pos", "neg"},
+                                                                    {"1", "0"},
+                                                                    {"1", "-1"},
+                                                                    {"+1", "-1"},
+                                                                    {"+", "-"},
+                                                                    {"positive", "negative"},
+                                                                    {"true", "false"},
+                                                                    {"yes", "no"}}};
+
+struct Label {
+  bool positive = false;
+  uint32_t pairs = 0;  // A bit for each pair that has this spelling; 0 if it is no label.
+};
+
+Label LabelOf(const Cell& cell) {
+  Label label;
+  for (size_t pair = 0; pair < kLabelPairs.size(); ++pair) {
+    const auto [positive, negative] = kLabelPairs[pair];
+    if (Spells(cell, {positive, negative})) {
+      label = {Spells(cell, {positive}), label.pairs | 1U << pair};
+    }
+  }
+  return label;
 }
 
 // Checks a table's shape, and tells its header from its data.
@@ -57,26 +79,33 @@ class TableScanner {
     const bool verbatim = table_.format == TableFormat::kSouffle;
     const char usual = table_.format == TableFormat::kCsv ? ',' : '\t';
     const TableDialect dialect{verbatim ? usual : options_.separator.value_or(usual), verbatim};
-    return ForEachRow(table_.file, dialect, [&](Cells row, uint64_t line) {
+    RULECOV_RETURN_IF_ERROR(ForEachRow(table_.file, dialect, [&](Cells row, uint64_t line) {
       line_ = line;
-      const bool first = width_ == 0;
-      if (first) RULECOV_RETURN_IF_ERROR(Start(row));
-      RULECOV_RETURN_IF_ERROR(CheckCells(row));
-      if (!std::ranges::equal(row, header_, {}, &Cell::text)) return visit(row, line);
-      if (first) return absl::OkStatus();
-      // pandas names columns 0, 1 and so on, and that row may well be data too.
-      if (row.front().text == "0") return visit(row, line);
-      return Fail("this row repeats the header; remove it, or rename a column if it is data");
-    });
+      return TakeRow(row, visit);
+    }));
+    if (width_ > 0 || verbatim || options_.header == false) return absl::OkStatus();
+    return Fail("this table is empty; if that is meant, give it a header or pass --no-header");
   }
 
   // 0 until a row is read.
   uint32_t width() const { return width_; }
-  size_t label_column() const { return label_column_; }
+  bool label_is_named() const { return named_label_.has_value(); }
+  size_t label_column() const { return named_label_.value_or(width_ - 1); }
 
   absl::Status Fail(std::string_view cause) const { return RefuseLine(table_.file, line_, cause); }
 
  private:
+  absl::Status TakeRow(Cells row, RowVisitor visit) {
+    const bool first = width_ == 0;
+    if (first) RULECOV_RETURN_IF_ERROR(Start(row));
+    RULECOV_RETURN_IF_ERROR(CheckCells(row));
+    if (!std::ranges::equal(row, header_, {}, &Cell::text)) return visit(row, line_);
+    if (first) return absl::OkStatus();
+    // pandas names columns 0, 1 and so on, and that row may well be data too.
+    if (row.front().text == "0") return visit(row, line_);
+    return Fail("this row repeats the header; remove it, or rename a column if it is data");
+  }
+
   absl::Status Start(Cells row) {
     RULECOV_RETURN_IF_ERROR(CheckSeparator(row));
     if (row.size() - labelled_ > kMaxAtomArity) {
@@ -84,26 +113,27 @@ class TableScanner {
     }
     width_ = static_cast<uint32_t>(row.size());
     first_line_ = line_;
-    label_column_ = row.size() - 1;
-    const std::optional<bool> is_header = IsHeader(row);
-    if (!is_header) {
-      return Fail("is this row, which starts with " + syntax::Excerpt(row.front().text) +
-                  ", column names or data? Pass --header or --no-header");
-    }
-    if (!*is_header) return absl::OkStatus();
+    RULECOV_ASSIGN_OR_RETURN(const bool is_header, IsHeader(row));
+    if (!is_header) return absl::OkStatus();
     for (const Cell& cell : row) header_.emplace_back(cell.text);
     const auto named = std::ranges::find_if(row, NamesLabels);
-    if (named != row.end()) label_column_ = named - row.begin();
+    if (named != row.end()) named_label_ = named - row.begin();
     return absl::OkStatus();
   }
 
-  std::optional<bool> IsHeader(Cells row) const {
+  absl::StatusOr<bool> IsHeader(Cells row) const {
     if (table_.format == TableFormat::kSouffle) return false;
-    if (!labelled_) return options_.header;
     const bool like_pandas_header = row.size() == 2 && row[0].text == "0" && row[1].text == "1";
-    if (LabelSign(row.back()) && !like_pandas_header) return false;
-    if (std::ranges::any_of(row, NamesLabels)) return true;
-    return options_.header;
+    if (labelled_ && LabelOf(row.back()).pairs != 0 && !like_pandas_header) {
+      if (!options_.header.value_or(false)) return false;
+      return Fail(
+          "--header is given, but this row ends in a label; start the table with a "
+          "header that names the column of labels `label`");
+    }
+    if (labelled_ && std::ranges::any_of(row, NamesLabels)) return true;
+    if (options_.header) return *options_.header;
+    return Fail("is this row, which starts with " + syntax::Excerpt(row.front().text) +
+                ", column names or data? Pass --header or --no-header");
   }
 
   absl::Status CheckSeparator(Cells row) const {
@@ -142,8 +172,8 @@ class TableScanner {
   const TableOptions& options_;
   bool labelled_;
   uint32_t width_ = 0;
-  size_t label_column_ = 0;
-  uint64_t line_ = 0;
+  std::optional<size_t> named_label_;
+  uint64_t line_ = 1;
   uint64_t first_line_ = 0;
   std::vector<std::string> header_;
 };
@@ -157,10 +187,18 @@ void AppendCells(Cells row, const Cell* skipped, ValueTable& values, Rows& rows)
   ++rows.count;
 }
 
-absl::StatusOr<bool> ReadLabel(const TableScanner& scanner, Cells row) {
+// Narrows `pairs` to those that have this row's label too.
+absl::StatusOr<bool> ReadLabel(const TableScanner& scanner, Cells row, uint32_t& pairs) {
   const Cell& label = row[scanner.label_column()];
-  const std::optional<bool> sign = LabelSign(label);
-  if (sign && row.size() > 1 && (IsSignWord(label) || !IsSignWord(row.front()))) return *sign;
+  const Label read = LabelOf(label);
+  if (read.pairs != 0 && row.size() > 1 &&
+      (scanner.label_is_named() || IsSignWord(label) || !IsSignWord(row.front()))) {
+    pairs &= read.pairs;
+    if (pairs != 0) return read.positive;
+    return scanner.Fail("the label " + syntax::Excerpt(label.text) +
+                        " does not go with those above it; keep to two labels, and in a header "
+                        "name their column `label`");
+  }
   return scanner.Fail(
       "expected the example's values and a label (pos or neg, 1 or 0), last or under the header "
       "`label`, but found " +
@@ -193,9 +231,10 @@ absl::Status AddExampleTable(const Table& table, std::optional<bool> positive,
   const bool labelled = !positive.has_value();
   TableScanner scanner(table, options, labelled);
   ExampleRows* set = nullptr;
+  uint32_t label_pairs = ~0U;
   return scanner.ForEachDataRow([&](Cells row, uint64_t /*line*/) {
     if (labelled) {
-      RULECOV_ASSIGN_OR_RETURN(positive, ReadLabel(scanner, row));
+      RULECOV_ASSIGN_OR_RETURN(positive, ReadLabel(scanner, row, label_pairs));
     }
     if (set == nullptr) set = &data.examples[{table.name, scanner.width() - labelled}];
     AppendCells(row, labelled ? &row[scanner.label_column()] : nullptr, data.values,

@@ -31,7 +31,10 @@ absl::StatusOr<TextFile> LoadText(const std::filesystem::path& path) {
   std::array<char, 1 << 16> block;
   while (stream.read(block.data(), block.size()).gcount() > 0) {
     const std::string_view read(block.data(), stream.gcount());
-    if (read.find('\0') != std::string_view::npos) return RefusePath(path, syntax::kNotUtf8);
+    if (read.find('\0') != std::string_view::npos) {
+      return RefusePath(
+          path, "this file holds NUL bytes, as binary and UTF-16 files do; save it as UTF-8 text");
+    }
     file.text += read;
   }
   if (stream.bad() || !stream.eof()) {

@@ -7,6 +7,17 @@
 #include "core/syntax/spelling.h"
 
 namespace rulecov::syntax {
+namespace {
+
+// Substitution copies a constant to each use of its variable.
+constexpr size_t kMaxSubstitutedBytes = 256;
+
+bool IsLongConstant(const Term& term) {
+  const auto* symbol = std::get_if<std::string>(std::get_if<Value>(&term));
+  return symbol != nullptr && symbol->size() > kMaxSubstitutedBytes;
+}
+
+}  // namespace
 
 absl::StatusOr<Pattern> PatternBuilder::Build(const Node& clause) {
   pattern_ = {};
@@ -52,9 +63,12 @@ absl::Status PatternBuilder::AddComparison(const Node& goal, bool equal) {
     pattern_.inequalities.push_back({std::move(left), std::move(right)});
     return absl::OkStatus();
   }
+  if (IsLongConstant(left) || IsLongConstant(right)) {
+    return parser_.Unsupported(goal, "has too long a constant for =; write it where it is used");
+  }
   has_equality_ = true;
-  left = Term(Resolve(left));
-  right = Term(Resolve(right));
+  left = Resolve(left);
+  right = Resolve(right);
   if (const auto* variable = std::get_if<Variable>(&right)) {
     equal_to_[variable->id] = left;
   } else if (const auto* other = std::get_if<Variable>(&left)) {
@@ -97,7 +111,7 @@ absl::StatusOr<Term> PatternBuilder::ReadArgument(const Node& node) {
   return Term(Value(std::string(decoded ? node.name() : parser_.Source(node))));
 }
 
-const Term& PatternBuilder::Resolve(const Term& term) {
+Term PatternBuilder::Resolve(const Term& term) {
   const auto* variable = std::get_if<Variable>(&term);
   if (variable == nullptr) return term;
   for (uint32_t id = variable->id;;) {

@@ -27,7 +27,7 @@ class PatternBuilder {
   absl::StatusOr<Term> ReadArgument(const Node& node);
 
   // Follows the equalities that bind a variable.
-  const Term& Resolve(const Term& term);
+  Term Resolve(const Term& term);
   void SubstituteEqualities();
 
   const Parser& parser_;

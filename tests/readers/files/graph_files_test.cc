@@ -72,8 +72,9 @@ TEST_F(GraphFiles, AnyBurlRules) {
     EXPECT_EQ(Rules("9\t3\t0.33\t" + text + "\r\n"), "1 " + pattern + ";");
     EXPECT_EQ(Rules("# mined\n" + text), "2 " + pattern + ";");
   }
-  for (const char* bad : {"9\t3\t0.3\th(X,Y) <= p(X,", "9\t3\t0.3\th(X", "h(X,Y) <= p(X)",
-                          "h(X,Y) <= p(X,A,Y)", "9 3 0.3 h(X,Y) <= p(X,Y)", "h(X,Y) :- p(X,Y)."}) {
+  for (const char* bad :
+       {"9\t3\t0.3\th(X,Y) <= p(X,", "9\t3\t0.3\th(X", "h(X,Y) <= p(X)", "h(X,Y) <=\tp(X,Y)",
+        "h(X,Y) <= p(X,A,Y)", "9 3 0.3 h(X,Y) <= p(X,Y)", "h(X,Y) :- p(X,Y)."}) {
     EXPECT_THAT(Rules(std::string("h(X,Y) <= p(X,Y)\n") + bad), StartsWith("r.txt:2: "));
   }
 }

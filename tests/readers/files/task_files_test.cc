@@ -67,6 +67,7 @@ TEST_F(TaskFiles, AHeaderIsNeverGuessed) {
 TEST_F(TaskFiles, TableRefusalsNameTheLineAndCause) {
   for (const auto& [text, message] :
        TextCases{{"x,y\n\"a\nb\",c\nd\n", "e.csv:4: this row has 1 filled cells, but line 1 has 2"},
+                 {"", "e.csv:1: this table is empty"},
                  {"x,y\n,b\n", "e.csv:2: cell 1 is empty"},
                  {",x,y\n0,a,b\n", "e.csv:1: cell 1 is empty; name the column"},
                  {"x,y\na,b\nx,y\n", "e.csv:3: this row repeats the header"},
@@ -92,10 +93,13 @@ TEST_F(TaskFiles, AFolderHoldsOneRelationPerTable) {
 TEST_F(TaskFiles, LabelsSettleTheHeader) {
   for (const char* text : {"a,b,pos\nb,c,neg\n", "a,b,1\nb,c,0\n",
                            "x,y,Label\na,b,TRUE\nb,c,FALSE\n", "label,x,y\npos,a,b\nneg,b,c\n"}) {
-    for (const TableOptions& options : {TableOptions(), kHeader, kNoHeader}) {
+    for (const TableOptions& options : {TableOptions(), kNoHeader}) {
       EXPECT_EQ(Examples(Write("exs.csv", text), options), "/2+<a b>-<b c>") << text;
     }
   }
+  EXPECT_THAT(Examples(Write("exs.csv", "x,positive\na,true\n")), HasSubstr("does not go with"));
+  EXPECT_THAT(Examples("exs.csv", kHeader), HasSubstr("ends in a label"));
+  EXPECT_EQ(Examples(Write("exs.csv", "sign,label\nneg,1\n"), kHeader), "/1+<neg>-");
   EXPECT_THAT(Examples(Write("exs.csv", "a,poss\nb,neg\n")), HasSubstr("--header"));
   EXPECT_THAT(Examples("exs.csv", kNoHeader), HasSubstr("found `poss`"));
   EXPECT_THAT(Examples(Write("exs.csv", "pos,0\nneg,1\n")), HasSubstr("found `pos` first"));

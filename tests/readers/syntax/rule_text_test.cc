@@ -36,6 +36,7 @@ TEST(Rule, RefusalsNameTheCause) {
                                              {"f(X):-p([X|_]).", "`[X|_]` holds a variable"},
                                              {"f(X):- \\+ (p(X),q(X)).", "cannot be negated"},
                                              {"f(X):- \\+ \\+ p(X).", "cannot be negated"},
+                                             {"f(X):-p(X),X=" + std::string(300, 'a'), "too long"},
                                              {"f(X):-true.", "at least one relation"},
                                              {"f(X):-p(X). g(X):-p(X).", "second rule"},
                                              {"f(X):-p(X),", "expected a term"},
