@@ -1,0 +1,58 @@
+// Links: rulecov_readers
+// Reads any bytes as a table and as mined rules. The first byte picks the table's options.
+
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
+#include <string>
+
+#include "client/readers/graph_files.h"
+#include "client/readers/mined_rules.h"
+#include "client/readers/tables.h"
+
+namespace rulecov {
+namespace {
+
+void RequireShape(const Signature& signature, const Rows& rows) {
+  if (rows.count > 0 && rows.columns.size() != signature.arity) std::abort();
+  for (const auto& column : rows.columns) {
+    if (column.size() != rows.count) std::abort();
+  }
+}
+
+void CheckTables(const readers::TextFile& file, uint8_t choice) {
+  const readers::Table table{file, static_cast<readers::TableFormat>(choice % 3), "t"};
+  TableOptions options;
+  if (choice & 4) options.header = (choice & 8) != 0;
+  if (choice & 16) options.separator = " ;"[choice >> 7];
+  DataSource data;
+  readers::AddFactTable(table, options, data).IgnoreError();
+  readers::AddExampleTable(table, std::nullopt, options, data).IgnoreError();
+  for (const auto& [signature, rows] : data.relations) RequireShape(signature, rows);
+  for (const auto& [signature, set] : data.examples) {
+    RequireShape(signature, set.positives);
+    RequireShape(signature, set.negatives);
+  }
+}
+
+void CheckMinedRules(const readers::TextFile& file) {
+  const absl::StatusOr<RuleList> rules = readers::ParseGraphRules(file);
+  if (!rules.ok()) return;
+  for (const Pattern& pattern : rules->patterns) {
+    const absl::StatusOr<std::string> text = AnyBurlText(pattern);
+    if (text.ok() && readers::ParseAnyBurlRule(*text)->body.size() != pattern.body.size()) {
+      std::abort();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rulecov
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
+  if (size == 0) return 0;
+  const rulecov::readers::TextFile file{"file", std::string(bytes + 1, bytes + size)};
+  rulecov::CheckTables(file, bytes[0]);
+  rulecov::CheckMinedRules(file);
+  return 0;
+}
