@@ -42,6 +42,8 @@ absl::Status Assembler::Add(const v1::UploadPart& part) {
       return AddValues(part.values());
     case v1::UploadPart::kRows:
       return AddRows(part.rows());
+    case v1::UploadPart::kTensor:
+      return tensors_.Add(part.tensor());
     case v1::UploadPart::kEnd:
       return absl::OkStatus();
     default:
@@ -50,6 +52,7 @@ absl::Status Assembler::Add(const v1::UploadPart& part) {
 }
 
 absl::StatusOr<DataSource> Assembler::Finish() && {
+  RULECOV_RETURN_IF_ERROR(tensors_.Finish());
   ids_ = std::vector<ValueId>();
   RULECOV_RETURN_IF_ERROR(memory_.Grow(IndexingBytes(source_)));
   return std::move(source_);

@@ -6,6 +6,7 @@
 #include "core/base/source.h"
 #include "rulecov/v1/data.pb.h"
 #include "server/control/memory_budget.h"
+#include "server/tensor_receiver.h"
 
 namespace rulecov {
 
@@ -27,6 +28,7 @@ class Assembler {
   Reservation& memory_;
   DataSource source_;
   std::vector<ValueId> ids_;  // By position among the values sent, which may repeat.
+  TensorReceiver tensors_{source_, ids_, memory_};
 };
 
 }  // namespace rulecov

@@ -11,5 +11,6 @@ absl::Status HandleListDatasets(Call& call);
 absl::Status HandleDeleteDataset(Call& call);
 absl::Status HandleScore(Call& call);
 absl::Status HandleGetServerInfo(Call& call);
+absl::Status HandleDescribeLayout(Call& call);
 
 }  // namespace rulecov

@@ -40,6 +40,7 @@ std::span<const Method> Methods() {
       Method{method::kDeleteDataset, HandleDeleteDataset},
       Method{method::kScore, HandleScore},
       Method{method::kGetServerInfo, HandleGetServerInfo},
+      Method{method::kDescribeLayout, HandleDescribeLayout},
   };
   return kMethods;
 }

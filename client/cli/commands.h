@@ -35,6 +35,7 @@ struct LoadFlags {
 absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& flags);
 absl::StatusOr<ExitCode> RunLoad(const CommonFlags& common, const LoadFlags& flags);
 absl::StatusOr<ExitCode> RunUpload(const CommonFlags& common);
+absl::StatusOr<ExitCode> RunPack(const TaskFlags& task);
 // Lists all datasets, or the tables of one.
 absl::StatusOr<ExitCode> RunDatasets(const CommonFlags& common, const std::string& id);
 absl::StatusOr<ExitCode> RunDelete(const CommonFlags& common, const std::vector<std::string>& ids);

@@ -79,6 +79,7 @@ class CommandLine {
     app_.set_version_flag("--version", RULECOV_VERSION);
     AddScore();
     AddUpload();
+    AddPack();
     AddDatasets();
     AddDelete();
     AddInfo();
@@ -140,6 +141,19 @@ class CommandLine {
     });
     AddDataFlags(app, common_.task);
     AddServerFlags(app, common_.connection, /*required=*/true);
+  }
+
+  void AddPack() {
+    CLI::App& app =
+        AddCommand("pack", "Write files as the API's messages, for other clients", [this] {
+          const TaskFlags& task = common_.task;
+          RequireFolderOr(task,
+                          !task.facts.empty() || !task.examples.empty() || !task.rules.empty(),
+                          "--facts");
+          return RunPack(task);
+        });
+    AddTaskFlags(app, common_.task);
+    app.get_option("--rules")->excludes("DIR", "--facts", "--examples");
   }
 
   void AddDatasets() {

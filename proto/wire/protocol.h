@@ -16,6 +16,7 @@ inline constexpr char kListDatasets[] = "/rulecov.v1.RuleCoverage/ListDatasets";
 inline constexpr char kDeleteDataset[] = "/rulecov.v1.RuleCoverage/DeleteDataset";
 inline constexpr char kScore[] = "/rulecov.v1.RuleCoverage/Score";
 inline constexpr char kGetServerInfo[] = "/rulecov.v1.RuleCoverage/GetServerInfo";
+inline constexpr char kDescribeLayout[] = "/rulecov.v1.RuleCoverage/DescribeLayout";
 }  // namespace method
 
 inline constexpr uint32_t kMaxMessageFields = 100'000;

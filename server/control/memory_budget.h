@@ -53,6 +53,7 @@ class Reservation {
   void ShrinkTo(size_t bytes);
 
   size_t bytes() const { return bytes_; }
+  MemoryBudget& budget() const { return budget_; }
 
  private:
   std::atomic<size_t>& use_total() { return budget_.by_use_[static_cast<size_t>(use_)]; }

@@ -1,0 +1,44 @@
+#include "client/cli/commands.h"
+#include "client/cpp/upload_parts.h"
+#include "core/base/status_macros.h"
+#include "proto/wire/batch.h"
+#include "proto/wire/text.h"
+
+// The output is a series of messages, each after its size as a little-endian u64: the UploadParts
+// of the facts and examples, or one ScoreRequest that holds the rules both flat and as text.
+namespace rulecov {
+namespace {
+
+absl::Status PrintMessage(const google::protobuf::Message& message) {
+  const uint64_t size = message.ByteSizeLong();
+  std::string bytes(reinterpret_cast<const char*>(&size), sizeof(size));
+  if (!message.AppendToString(&bytes)) return absl::OutOfRangeError("a message passes 2 GiB");
+  return PrintText(bytes);
+}
+
+absl::Status PackRules(const TaskFlags& task) {
+  RULECOV_ASSIGN_OR_RETURN(const RuleFile file, ReadTaskRules(task));
+  v1::ScoreRequest request;
+  EncodeBatch(file.batch, *request.mutable_batch());
+  for (const RuleOrigin& origin : file.origins) request.add_rules(ValidUtf8(origin.text));
+  return PrintMessage(request);
+}
+
+absl::Status PackData(const TaskFlags& task) {
+  RULECOV_ASSIGN_OR_RETURN(const auto data, ReadTaskData(task));
+  RULECOV_ASSIGN_OR_RETURN(UploadParts parts, UploadParts::Of(*data));
+  for (v1::UploadPart part; !part.has_end();) {
+    parts.Next(part);
+    RULECOV_RETURN_IF_ERROR(PrintMessage(part));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<ExitCode> RunPack(const TaskFlags& task) {
+  RULECOV_RETURN_IF_ERROR(task.rules.empty() ? PackData(task) : PackRules(task));
+  return kExitSuccess;
+}
+
+}  // namespace rulecov
