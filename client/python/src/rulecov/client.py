@@ -1,0 +1,231 @@
+"""Connections and datasets."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rulecov import errors
+from rulecov.files import Paths, read_task
+from rulecov.local import LocalServer
+from rulecov.pieces import Batch, Rules
+from rulecov.results import Results
+from rulecov.scoring import Scoring
+from rulecov.tensor import Layout, encode_layout
+from rulecov.transport import Attempt, Operation, PathLike, Tls, Transport, UploadParts
+from rulecov.upload import Examples, Name, Snapshot, Table
+from rulecov.v1 import data_pb2, score_pb2, service_pb2, tensor_pb2
+
+
+def connect(
+    address: str | Sequence[str] | None = None,
+    *,
+    tls: Tls | bool = False,
+    token: str | None = None,
+    token_file: PathLike | None = None,
+    timeout: float | None = None,
+    retry_for: float = 60,
+    spread: int | None = None,
+    server_flags: Sequence[str] = (),
+) -> Client:
+    """Connects to a server, or to several replicas.
+
+    Args:
+        address: gRPC targets, as a list or separated by commas. Without one, `rulecov-server` is
+            started from PATH on a private socket, with `server_flags`, and ends with the client.
+        timeout: Seconds after which a request fails, unless it has a timeout of its own.
+        retry_for: Seconds for which a request that makes no progress is tried again.
+        spread: The number of calls that share a large batch; one per replica if left out.
+    """
+    if token is None and token_file is not None:
+        token = Path(token_file).read_text(encoding="utf-8-sig").strip().partition("\n")[0].strip()
+    if token is not None and not re.fullmatch("[!-~]+", token):
+        raise errors.InvalidArgumentError("a token is printable ASCII, without spaces", "BAD_TOKEN")
+    credentials = Tls() if tls is True else tls or None
+    server = None
+    if address is None:
+        server = LocalServer(server_flags)
+        addresses = [server.address]
+    else:
+        addresses = _split_addresses(address)
+        if server_flags:
+            raise errors.InvalidArgumentError("server_flags need a server that connect() starts")
+    transport = Transport(addresses, credentials, token, retry_for, spread, server)
+    return Client(transport, timeout)
+
+
+def _split_addresses(address: str | Sequence[str]) -> list[str]:
+    listed = address.split(",") if isinstance(address, str) else address
+    addresses = [each.strip() for each in listed]
+    if not addresses or not all(addresses):
+        raise errors.InvalidArgumentError("an address is empty")
+    return addresses
+
+
+class Client:
+    """Made by `connect`. Any number of threads may share it."""
+
+    def __init__(self, transport: Transport, timeout: float | None) -> None:
+        self.transport = transport
+        self.timeout = timeout
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.transport.close()
+
+    def operation(self, timeout: float | None = None) -> Operation:
+        return Operation(self.transport, self.timeout if timeout is None else timeout)
+
+    def upload(
+        self,
+        relations: Mapping[Name, Table],
+        positives: Examples = None,
+        negatives: Examples = None,
+        *,
+        timeout: float | None = None,
+    ) -> Dataset:
+        """Uploads facts and examples. It keeps a compact copy, for a server that loses them."""
+        return self.upload_parts(Snapshot(relations, positives, negatives).parts, timeout)
+
+    def load(
+        self,
+        folder: PathLike | None = None,
+        *,
+        facts: Paths = (),
+        examples: Paths = (),
+        header: bool | None = None,
+        separator: str | None = None,
+        timeout: float | None = None,
+    ) -> Dataset:
+        """Uploads `bk.pl` and `exs.pl` in a folder, or any files that `rulecov score` takes."""
+        if folder is not None:
+            facts = facts or Path(folder, "bk.pl")
+            examples = examples or Path(folder, "exs.pl")
+        parts = read_task(facts, examples, header, separator)
+        return self.upload_parts(lambda: parts, timeout)
+
+    def upload_parts(self, parts: UploadParts, timeout: float | None = None) -> Dataset:
+        """Uploads the messages that `parts` returns, now and whenever a server lacks them."""
+        try:
+            with self.operation(timeout) as operation:
+                description = operation.retry(
+                    lambda attempt: attempt.call("UploadDataset", iter(parts()), data_pb2.Dataset)
+                )
+        except errors.InvalidArgumentError as error:
+            raise errors.DataError(str(error), error.reason) from None
+        return Dataset(self, description, parts)
+
+    def dataset(self, id: str) -> Dataset:
+        """A dataset that is already on the server. This client cannot upload it again."""
+        with self.operation() as operation:
+            request = data_pb2.GetDatasetRequest(id=id)
+            return Dataset(self, operation.ask("GetDataset", request, data_pb2.Dataset), None)
+
+    def datasets(self) -> list[data_pb2.Dataset]:
+        """Summaries of what one server holds."""
+        found: list[data_pb2.Dataset] = []
+        request = data_pb2.ListDatasetsRequest(page_size=1000)
+        with self.operation() as operation:
+            while True:
+                page = operation.ask("ListDatasets", request, data_pb2.ListDatasetsResponse)
+                found += page.datasets
+                if not page.next_page_token:
+                    return found
+                request.page_token = page.next_page_token
+
+    def info(self) -> service_pb2.ServerInfo:
+        """The version, limits and devices of one server."""
+        with self.operation() as operation:
+            request = service_pb2.GetServerInfoRequest()
+            return operation.ask("GetServerInfo", request, service_pb2.ServerInfo)
+
+    def describe_layout(
+        self,
+        layout: Layout,
+        shape: Sequence[int] | None = None,
+        index: Sequence[int] | None = None,
+        *,
+        permissive: bool = False,
+    ) -> tensor_pb2.DescribeLayoutResponse:
+        """Validates a layout, against `shape` if given, and finds the offset of `index`."""
+        request = tensor_pb2.DescribeLayoutRequest(
+            layout=encode_layout(layout),
+            permissive=permissive,
+            shape=None if shape is None else {"values": shape},
+            index=None if index is None else {"values": index},
+        )
+        with self.operation() as operation:
+            return operation.ask("DescribeLayout", request, tensor_pb2.DescribeLayoutResponse)
+
+
+class Dataset:
+    """Facts and examples that rules can be scored on."""
+
+    def __init__(
+        self, client: Client, description: data_pb2.Dataset, parts: UploadParts | None
+    ) -> None:
+        self.client = client
+        self.parts = parts
+        self.id = description.id
+        """A hash of the content, the same on every server."""
+        self.fact_count = description.fact_count
+        self.memory_bytes = description.memory_bytes
+        self.relations = {
+            (each.name, each.arity): each.fact_count for each in description.relations
+        }
+        """The number of facts, by name and arity."""
+        self.examples = {
+            (each.name, each.arity): (each.positive_count, each.negative_count)
+            for each in description.example_sets
+        }
+        """The numbers of positives and negatives, by head name and arity."""
+
+    def __repr__(self) -> str:
+        return (
+            f"Dataset({self.id[:12]}, {self.fact_count} facts in {len(self.relations)} relations)"
+        )
+
+    def score(
+        self,
+        rules: Rules,
+        *,
+        bitsets: bool = False,
+        positives: Examples = None,
+        negatives: Examples = None,
+        work_budget: int | None = None,
+        time_limit: float | None = None,
+        timeout: float | None = None,
+    ) -> Results:
+        """Counts the examples that each rule covers.
+
+        Args:
+            bitsets: Also return which examples those are.
+            positives, negatives: Examples that take the place of the dataset's.
+            work_budget: Work per rule, in about nanoseconds; a rule that needs more is unfinished.
+            time_limit: Seconds after which the remaining rules are unfinished.
+            timeout: Seconds after which the whole request fails.
+        """
+        options = score_pb2.ScoreRequest(
+            dataset_id=self.id, want_bitsets=bitsets, work_budget=work_budget
+        )
+        if positives is not None or negatives is not None:
+            options.examples.extend(Snapshot({}, positives, negatives).parts())
+        with self.client.operation(timeout) as operation:
+            return Scoring(Batch(rules), options, time_limit, self.parts).run(operation)
+
+    def delete(self) -> None:
+        """Frees it on each address. Scoring it again uploads it again."""
+        request = data_pb2.DeleteDatasetRequest(id=self.id)
+        with self.client.operation() as operation:
+            for channel in self.client.transport.channels:
+                with contextlib.suppress(errors.NotFoundError):
+                    Attempt(operation, channel).call(
+                        "DeleteDataset", request, data_pb2.DeleteDatasetResponse
+                    )

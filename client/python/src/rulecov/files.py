@@ -1,0 +1,55 @@
+"""Task files, read by `rulecov pack` so that they mean the same here as on the command line."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+
+from rulecov.batch import FlatBatch
+from rulecov.errors import DataError, InvalidArgumentError
+from rulecov.local import find_program
+from rulecov.transport import PathLike
+from rulecov.v1.data_pb2 import UploadPart
+from rulecov.v1.score_pb2 import ScoreRequest
+
+Paths = PathLike | Sequence[PathLike]
+
+
+def read_rules(path: PathLike) -> FlatBatch:
+    """Reads a file of Prolog rules."""
+    (message,) = _pack(_flags("--rules", path), InvalidArgumentError)
+    request = ScoreRequest.FromString(message)
+    return FlatBatch.from_message(request.batch, list(request.rules))
+
+
+def read_task(
+    facts: Paths, examples: Paths, header: bool | None, separator: str | None
+) -> list[UploadPart]:
+    flags = _flags("--facts", facts) + _flags("--examples", examples)
+    if header is not None:
+        flags.append("--header" if header else "--no-header")
+    if separator is not None:
+        flags += ["--separator", separator]
+    return list(map(UploadPart.FromString, _pack(flags, DataError)))
+
+
+def _flags(flag: str, paths: Paths) -> list[str]:
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return [f"{flag}={os.fspath(path)}" for path in several]
+
+
+def _pack(flags: list[str], refusal: type[InvalidArgumentError]) -> Iterator[bytes]:
+    """Yields the messages that the command writes, each after its size as a u64."""
+    command = [find_program("rulecov"), "pack", *flags]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode != 0:
+        cause = done.stderr.decode(errors="replace").strip()
+        raise refusal(
+            cause or f"rulecov pack ended with status {done.returncode}", "UNREADABLE_FILE"
+        )
+    end = 0
+    while end < len(done.stdout):
+        start = end + 8
+        end = start + int.from_bytes(done.stdout[end:start], "little")
+        yield done.stdout[start:end]

@@ -1,0 +1,144 @@
+"""Tables, frozen into the parts of an upload."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulecov.columns import MAX_ARITY, Column, is_sparse, read_column, split_columns
+from rulecov.errors import DataError
+from rulecov.tensor import EncodedTensor, Tensor, encode_tensor
+from rulecov.v1.data_pb2 import UploadPart
+from rulecov.v1.tensor_pb2 import TensorChunk, TensorTable
+from rulecov.values import CHUNK_BYTES, ValueCoder
+
+Table = Any
+"""Tuples, an array, a sparse array, a pandas or Arrow table, or a `Tensor`."""
+Name = str | tuple[str, int]
+"""A name, or a name and an arity. The second form is needed for an empty list."""
+Examples = Table | Mapping[Name, Table]
+"""One table for every head of its arity, or a table for each head."""
+
+_MAX_ROWS = 1 << 30
+_LABELS = {
+    TensorTable.ROLE_FACTS: "relation",
+    TensorTable.ROLE_POSITIVES: "positives",
+    TensorTable.ROLE_NEGATIVES: "negatives",
+}
+
+
+@dataclass(frozen=True)
+class _EncodedTable:
+    header: TensorTable
+    tensor: EncodedTensor
+
+    def chunks(self) -> Iterator[TensorChunk]:
+        head, *members = self.tensor.messages
+        yield TensorChunk(table=self.header, tensor=head)
+        yield from (TensorChunk(tensor=member) for member in members)
+        for buffer in self.tensor.buffers:
+            for first in range(0, len(buffer), CHUNK_BYTES):
+                yield TensorChunk(data=buffer[first : first + CHUNK_BYTES].tobytes())
+
+
+class Snapshot:
+    """A private copy, so that a later upload sends the same data whatever became of the tables."""
+
+    def __init__(
+        self, relations: Mapping[Name, Table], positives: Examples, negatives: Examples
+    ) -> None:
+        if not isinstance(relations, Mapping):
+            raise DataError("relations are a mapping from names to tables", "INVALID_VALUE")
+        coder = ValueCoder()
+        self._values: list[UploadPart] = []
+        self._tables: list[_EncodedTable] = []
+        for role, tables in zip(_LABELS, (relations, positives, negatives), strict=True):
+            for name, arity, table in _named_tables(tables):
+                header = TensorTable(name=name, role=role)
+                try:
+                    tensor = _encode(table, header, arity, coder)
+                    self._values += (UploadPart(values=values) for values in coder.new_values())
+                except DataError as error:
+                    label = f"{_LABELS[role]} {name}".strip()
+                    raise DataError(f"{label}: {error}", error.reason) from None
+                if tensor:
+                    self._tables.append(_EncodedTable(header, tensor))
+
+    def parts(self) -> Iterator[UploadPart]:
+        yield from self._values
+        for table in self._tables:
+            yield from (UploadPart(tensor=chunk) for chunk in table.chunks())
+        yield UploadPart(end=UploadPart.End())
+
+
+def _named_tables(tables: Examples) -> Iterator[tuple[str, int | None, Table]]:
+    # SciPy's DOK arrays are dicts too.
+    if isinstance(tables, Mapping) and not is_sparse(tables):
+        for key, table in tables.items():
+            match key:
+                case str(name):
+                    yield name, None, table
+                case (str(name), int(arity)) if 0 <= arity <= MAX_ARITY:
+                    yield name, arity, table
+                case _:
+                    cause = (
+                        f"{key!r:.60} is neither a name nor a name and an arity up to {MAX_ARITY}"
+                    )
+                    raise DataError(cause, "INVALID_VALUE")
+    elif tables is not None:
+        yield "", None, tables
+
+
+def _encode(
+    table: Table, header: TensorTable, arity: int | None, coder: ValueCoder
+) -> EncodedTensor | None:
+    """Also fills in the header's coded columns. Returns None for no examples of no known arity."""
+    if isinstance(table, Tensor):
+        return encode_tensor(table, copy=True)
+    rows, sources = split_columns(table)
+    if sources is None and arity is None:
+        if header.role != TensorTable.ROLE_FACTS:
+            return None
+        raise DataError(
+            f"it is empty, so name its arity too, as in ({header.name!r}, 2)", "INVALID_VALUE"
+        )
+    if rows == 0 and arity is not None:
+        sources = [[]] * arity
+    assert sources is not None
+    if arity not in (None, len(sources)):
+        raise DataError(f"it has {len(sources)} columns, not {arity}", "ARITY_MISMATCH")
+    if rows > _MAX_ROWS:
+        raise DataError(f"it has {rows} rows, and may have {_MAX_ROWS}", "TABLE_TOO_LARGE")
+    if type(table) is np.ndarray and table.dtype.kind in "iu" and table.flags.c_contiguous and rows:
+        # Whole rows at a time are several times faster to copy than one column at a time.
+        narrow = table.astype(_narrowest_type(table))
+        return encode_tensor(Tensor(table.shape, "row_major", [narrow]), copy=False)
+    columns = [_read_numbered(k, source, coder) for k, source in enumerate(sources)]
+    header.coded_columns.extend(k for k, column in enumerate(columns) if column.is_coded)
+    return encode_tensor(_as_records(rows, columns), copy=False)
+
+
+def _read_numbered(position: int, source: Any, coder: ValueCoder) -> Column:
+    try:
+        return read_column(source, coder)
+    except DataError as error:
+        raise DataError(f"column {position}: {error}", error.reason) from None
+
+
+def _narrowest_type(numbers: NDArray[Any]) -> np.dtype[Any]:
+    least, most = int(numbers.min(initial=0)), int(numbers.max(initial=0))
+    return np.min_scalar_type(most if least == 0 else min(least, -most - 1))
+
+
+def _as_records(rows: int, columns: list[Column]) -> Tensor:
+    if not columns:
+        return Tensor((rows, 0), "row_major", [np.empty(0, np.uint8)])
+    fields = {str(k): column.numbers for k, column in enumerate(columns)}
+    records = np.empty(rows, [(name, _narrowest_type(numbers)) for name, numbers in fields.items()])
+    for name, numbers in fields.items():
+        records[name] = numbers
+    return Tensor((rows,), "row_major", [records])

@@ -1,0 +1,56 @@
+"""The tests run against the real `rulecov-server` and `rulecov`, which must be on PATH."""
+
+import itertools
+import subprocess
+import types
+
+import pytest
+
+import rulecov
+
+
+@pytest.fixture(scope="session")
+def client():
+    with rulecov.connect(server_flags=["--backend=cpu"]) as connection:
+        yield connection
+
+
+class Server:
+    def __init__(self, *flags):
+        self.flags = flags
+        self.address = "127.0.0.1:0"
+        self.start()
+
+    def start(self):
+        command = ["rulecov-server", "--listen", self.address, "--exit-with-stdin", "--backend=cpu"]
+        command += ["--log-level=error", *self.flags]
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        self.address = self.process.stdout.readline().split()[-1]
+
+    def kill(self):
+        with self.process:
+            self.process.kill()
+
+
+@pytest.fixture
+def start_server():
+    servers = []
+
+    def start(*flags):
+        servers.append(Server(*flags))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture(scope="session")
+def hard_task():
+    """Looks for 8 mutual neighbours in a 7-partite graph, which takes all but forever."""
+    nodes = range(7 * 40)
+    edges = [(a, b) for a in nodes for b in nodes if a % 7 != b % 7]
+    body = ",".join(f"e(V{a},V{b})" for a, b in itertools.combinations(range(8), 2))
+    return types.SimpleNamespace(relations={"e": edges}, rule=f"f(V0):-{body}.")

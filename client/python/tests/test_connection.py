@@ -1,0 +1,171 @@
+"""Faults, replicas, security, and the life of a started server."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rulecov
+from rulecov.scoring import Scoring
+
+RULE = "f(X):-p(X)."
+
+
+def test_a_lost_dataset_is_uploaded_again_as_it_was(client):
+    facts = np.array([1, 2], np.uint8)
+    data = client.upload({"p": facts, "q": rulecov.Tensor((2,), "row_major", [facts])}, facts)
+    borrowed = client.dataset(data.id)
+    facts[:] = 9
+    data.delete()
+    assert data.id not in [each.id for each in client.datasets()]
+    with pytest.raises(rulecov.NotFoundError):
+        borrowed.score(RULE)
+    assert data.score("f(X):-p(X),q(2).")[0].positives == 2
+    assert borrowed.score(RULE)[0].positives == 2
+
+
+def test_a_batch_resumes_after_a_crash_with_each_result_once(start_server, monkeypatch):
+    server = start_server()
+    delivered = []
+    store = Scoring._store
+
+    def crash_at_first_reply(self, rules, reply):
+        if not delivered:
+            server.kill()
+            server.start()
+        delivered.extend(rules.tolist())
+        store(self, rules, reply)
+
+    monkeypatch.setattr(Scoring, "_store", crash_at_first_reply)
+    with rulecov.connect(server.address) as client:
+        examples = np.arange(400_000) % 1000
+        data = client.upload({"e": [(n, n) for n in range(1000)]}, examples)
+        # The bitsets are too large to have all left the server by the first reply.
+        results = data.score([f"f(X):-e(X,{n})." for n in range(1000)], bitsets=True)
+        assert [each.id for each in client.datasets()] == [data.id]
+    assert sorted(delivered) == list(range(1000))
+    assert [(bits & -bits).bit_length() - 1 for bits in (r.positive_bits for r in results)] == list(
+        range(1000)
+    )
+
+
+def test_replicas_share_a_batch_and_stand_in_for_each_other(start_server):
+    servers = [start_server() for _ in range(3)]
+    rules = [f"f(X):-p(X),X\\={n}." for n in range(1000)]
+    expected = [9] * 10 + [10] * 990
+    with rulecov.connect(",".join(server.address for server in servers)) as client:
+        data = client.upload({"p": range(10)}, range(10))
+        assert data.score(rules).positives.tolist() == expected
+        for server in servers:
+            with rulecov.connect(server.address) as single:
+                assert single.dataset(data.id).fact_count == 10
+        servers[0].kill()
+        assert data.score(rules).positives.tolist() == expected
+        with pytest.raises(rulecov.RuleError, match="rule 1000"):
+            data.score([*rules, "f(X):-"])
+
+
+def test_retries_end(start_server):
+    server = start_server()
+    with rulecov.connect(server.address, retry_for=0.2) as client:
+        client.info()
+        server.kill()
+        with pytest.raises(rulecov.UnavailableError):
+            client.info()
+        with pytest.raises(rulecov.DeadlineExceededError):
+            client.upload({"p": [1]}, timeout=0.01)
+
+
+def test_a_batch_larger_than_a_message_is_divided(start_server):
+    with rulecov.connect(start_server("--max-message=2MiB").address) as client:
+        data = client.upload({"p": [1]}, [1])
+        assert data.score([RULE + " " * 1000] * 3000).positives.tolist() == [1] * 3000
+
+
+def test_mutual_tls_and_tokens(start_server, tmp_path):
+    cert, key, tokens = (tmp_path / name for name in ("cert.pem", "key.pem", "tokens"))
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    names = ["-addext", "subjectAltName=DNS:rulecov.test"]
+    subprocess.run([*request.split(), *names, "-keyout", key, "-out", cert], check=True)
+    tokens.write_text("a-token-that-is-long-enough\r\n")
+    server = start_server(
+        "--tls-cert", cert, "--tls-key", key, "--tls-client-ca", cert, "--token-file", tokens
+    )
+    tls = rulecov.Tls(ca=cert, cert=cert, key=key, server_name="rulecov.test")
+    with rulecov.connect(server.address, tls=tls, token_file=tokens) as client:
+        assert client.upload({"p": [1]}, [1]).score(RULE)[0].positives == 1
+    for settings, error in [
+        ({"tls": tls}, rulecov.UnauthenticatedError),
+        ({"tls": tls, "token": "wrong"}, rulecov.UnauthenticatedError),
+        ({"tls": rulecov.Tls(ca=cert, server_name="rulecov.test")}, rulecov.UnavailableError),
+        ({"tls": rulecov.Tls(ca=cert, cert=cert, key=key)}, rulecov.UnavailableError),
+        ({}, rulecov.UnavailableError),
+    ]:
+        with (
+            rulecov.connect(server.address, retry_for=0, **settings) as client,
+            pytest.raises(error),
+        ):
+            client.info()
+
+
+@pytest.mark.parametrize("rule_count", [1, 600])
+def test_ctrl_c_cancels_the_servers_work(start_server, hard_task, rule_count):
+    calls = 1 if rule_count == 1 else 2
+    with rulecov.connect(start_server(f"--max-calls={calls}").address, spread=calls) as client:
+        data = client.upload(hard_task.relations, [0])
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        with pytest.raises(KeyboardInterrupt):
+            data.score([hard_task.rule] * rule_count, work_budget=10**15)
+        # The server admits this call only if one of those has ended.
+        assert data.score("f(X):-e(X,_).", timeout=20)[0].positives == 1
+
+
+def test_a_started_server_ends_with_its_client():
+    with rulecov.connect() as client:
+        server = client.transport.server
+    assert not Path(server.address.removeprefix("unix:")).parent.exists()
+    with pytest.raises(ProcessLookupError):
+        os.kill(server.pid, 0)
+    with pytest.raises(rulecov.RulecovError, match="closed"):
+        client.info()
+
+
+def is_running(pid):
+    try:
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def test_a_started_server_does_not_outlive_a_killed_parent_through_its_forks():
+    program = """
+import os, sys, rulecov
+client = rulecov.connect()
+if os.fork():
+    print(client.transport.server.pid, flush=True)
+sys.stdin.read()
+os._exit(0)
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as parent:
+        pid = int(parent.stdout.readline())
+        assert is_running(pid)
+        parent.kill()
+        deadline = time.monotonic() + 20
+        while is_running(pid):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+
+def test_a_server_that_cannot_start_says_why(monkeypatch):
+    with pytest.raises(rulecov.UnavailableError, match="--no-such-flag"):
+        rulecov.connect(server_flags=["--no-such-flag"])
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(rulecov.UnavailableError, match="not on PATH"):
+        rulecov.connect()

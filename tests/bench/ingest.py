@@ -1,0 +1,152 @@
+#!/usr/bin/env python3
+"""Times uploads from NumPy beside DuckDB, and a flat batch from Python beside the C++ client.
+
+Every figure is a median over fresh servers and databases, whose runs take turns. It needs the
+`rulecov` package, `duckdb`, and the programs on PATH.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+import rulecov
+
+Edges = NDArray[np.int64]
+FACTS_PER_NODE = 10
+
+
+def random_edges(facts: int, *, wide: bool) -> Edges:
+    """Nodes are numbered from 0, or with `wide` by scattered 63-bit keys."""
+    chance = np.random.default_rng(facts)
+    nodes = facts // FACTS_PER_NODE
+    edges = chance.integers(nodes, size=(facts, 2))
+    return chance.integers(2**63, size=nodes)[edges] if wide else edges
+
+
+def resident_bytes(client: rulecov.Client) -> int:
+    assert client.transport.server is not None
+    status = Path(f"/proc/{client.transport.server.pid}/status").read_text()
+    return 1024 * int(re.findall(r"VmRSS:\s*(\d+)", status)[0])
+
+
+def start_server() -> rulecov.Client:
+    client = rulecov.connect(server_flags=["--backend=cpu"])
+    client.info()
+    return client
+
+
+def time_upload(edges: Edges) -> dict[str, float]:
+    """Until a first rule has been answered."""
+    with start_server() as client:
+        idle = resident_bytes(client)
+        start = time.perf_counter()
+        data = client.upload({"e": edges}, edges[:10])
+        covered = data.score("f(X,Y):-e(X,Y).")[0].positives
+        seconds = time.perf_counter() - start
+        if covered != 10:
+            raise SystemExit(f"{covered} of 10 facts were found")
+        return {"rulecov": seconds, "bytes": (resident_bytes(client) - idle) / len(edges)}
+
+
+def time_duckdb(edges: Edges) -> dict[str, float]:
+    """One index, where rulecov builds two; and columns that are contiguous beforehand."""
+    columns = {"a": edges[:, 0].copy(), "b": edges[:, 1].copy()}
+    with duckdb.connect(config={"threads": len(os.sched_getaffinity(0))}) as database:
+        database.register("columns", columns)
+        start = time.perf_counter()
+        database.execute("CREATE TABLE e AS SELECT * FROM columns")
+        database.execute("CREATE INDEX by_a_b ON e (a, b)")
+        return {"duckdb": time.perf_counter() - start}
+
+
+def time_python_client(workload: Path) -> dict[str, float]:
+    batch = rulecov.read_rules(workload / "rules.pl")
+    with start_server() as client:
+        data = client.load(workload)
+        start = time.perf_counter()
+        positives = data.score(batch).positives
+        return {"python": time.perf_counter() - start, "rules": len(positives)}
+
+
+def time_cpp_client(workload: Path) -> dict[str, float]:
+    with start_server() as client:
+        assert client.transport.server is not None
+        flags = ["--server", client.transport.server.address, "--stats", "--format", "tsv"]
+        done = subprocess.run(
+            ["rulecov", "score", workload, *flags], capture_output=True, check=True
+        )
+    return {"c++": json.loads(done.stderr.splitlines()[-1])["score_seconds"]}
+
+
+def medians(runs: int, measure: Callable[[], dict[str, float]]) -> dict[str, float]:
+    samples = [measure() for _ in range(runs)]
+    return {name: statistics.median(sample[name] for sample in samples) for name in samples[0]}
+
+
+def print_row(cells: Iterable[object]) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print_row(names)
+    print_row(["---", *["--:"] * (len(names) - 1)])
+
+
+def compare_uploads(facts: int, runs: int, *, wide: bool) -> None:
+    edges = random_edges(facts, wide=wide)
+    tenth = random_edges(facts // 10, wide=wide)
+    took = medians(
+        runs,
+        lambda: time_upload(edges) | time_duckdb(edges) | {"tenth": time_upload(tenth)["rulecov"]},
+    )
+    print_row(
+        [
+            "63-bit keys" if wide else "numbered from 0",
+            f"{took['rulecov']:.2f} s",
+            f"{took['duckdb']:.2f} s",
+            f"{took['duckdb'] / took['rulecov']:.1f}",
+            f"{took['bytes']:.0f}",
+            f"{took['rulecov'] / took['tenth']:.1f}",
+        ]
+    )
+
+
+def compare_clients(workload: Path, runs: int) -> None:
+    took = medians(runs, lambda: time_python_client(workload) | time_cpp_client(workload))
+    times = [f"{1000 * took[client]:.1f} ms" for client in ("python", "c++")]
+    print_row(
+        [workload.name, f"{took['rules']:,.0f}", *times, f"{took['python'] / took['c++']:.2f}"]
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", type=Path, help="folders for the client comparison")
+    parser.add_argument("--facts", type=int, default=10_000_000, help="0 skips the uploads")
+    parser.add_argument("--runs", type=int, default=5)
+    options = parser.parse_args()
+    if options.facts:
+        print_header(
+            "Nodes", "rulecov", "DuckDB", "Speed-up", "Bytes per fact", "Time over a tenth"
+        )
+        for wide in (False, True):
+            compare_uploads(options.facts, options.runs, wide=wide)
+        print()
+    if options.workloads:
+        print_header("Workload", "Rules", "Python", "C++", "Ratio")
+        for workload in options.workloads:
+            compare_clients(workload, options.runs)
+
+
+if __name__ == "__main__":
+    main()
