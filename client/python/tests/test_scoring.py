@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from rulecov.v1.score_pb2 import ScoreRequest
 
 import rulecov
+from rulecov.v1.score_pb2 import ScoreRequest
 
 JOIN = rulecov.FlatBatch.JOIN
 PATH_RULE = rulecov.FlatBatch(
