@@ -74,12 +74,12 @@ struct Body {
     return (with_set & MaskOf(variable)) != 0 ? sets[variable] : nullptr;
   }
 
-  // The ids that a variable can take, by the examples or by its set and open factors.
-  Window WindowOf(uint32_t variable) const {
+  // The ids that a variable can take, by the examples or by its set and `factors`.
+  Window WindowOf(uint32_t variable, std::span<const Factor> factors) const {
     if (variable == kExampleVariable) return lanes->window();
     if (IsHead(variable)) return lanes->examples().stats(variable).window;
     Window window = SetOf(variable) != nullptr ? sets[variable]->window(0) : Window{0, ~0U};
-    for (const Factor& factor : open) {
+    for (const Factor& factor : factors) {
       if (!factor.Has(variable) || !factor.node->is_listable()) continue;
       window = window.Intersect(factor.node->window(factor.DimensionOf(variable)));
     }

@@ -62,12 +62,12 @@ bool AddTest(Factor factor, Workbench& bench) {
   std::array<uint32_t, 2 + 2 * kMaxDimensions> key{static_cast<uint32_t>(Operation::kRestrict),
                                                    node.id};
   for (uint32_t i = 0; i < node.arity; ++i) {
-    layout.windows[i] = bench.body.WindowOf(factor.list[i]);
+    layout.windows[i] = bench.body.WindowOf(factor.list[i], bench.body.open);
     key[2 + 2 * i] = layout.windows[i].first;
     key[3 + 2 * i] = layout.windows[i].size;
   }
   layout = layout.WithWidestLanes();
-  const Cost cost{(layout.words() * kWorkPerWord + node.size) / 4, layout.words()};
+  const Cost cost{(TableWork(layout.words()) + node.size) / 4, layout.words()};
   if (const Node* known = bench.store.Find(key)) {
     factor.node = known;
   } else if (bench.allowance.Admits(cost, absl::HashOf(key))) {

@@ -5,7 +5,17 @@
 
 namespace rulecov {
 
-bool Eliminator::Run() {
+bool Eliminator::Run() { return Reduce(true); }
+
+bool Eliminator::FoldLeaves() { return Reduce(false); }
+
+bool Eliminator::LeftSparseTables() const {
+  return std::ranges::any_of(body_.open, [](const Factor& factor) {
+    return factor.node->is_table() && (!factor.node->size_is_exact || factor.node->density() < 0.25);
+  });
+}
+
+bool Eliminator::Reduce(bool cycles_too) {
   if (bench_.strategy == Strategy::kWalk) return true;
   VariableMask stuck = 0;
   while (!body_.open.empty()) {
@@ -25,6 +35,7 @@ bool Eliminator::Run() {
              (factor.node->arity == 2 || factor.node->is_rows());
     });
     const bool has_leaf = leaf != body_.open.end();
+    if (!has_leaf && !cycles_too) return SolveHeadFactors();
     const VariableMask tried =
         has_leaf ? leaf->mask & ~shared : MaskOf(CheapestVariable(candidates));
     const Outcome outcome = has_leaf ? FoldLeaf(leaf - body_.open.begin(), shared)

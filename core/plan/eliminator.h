@@ -15,6 +15,12 @@ class Eliminator {
 
   // Returns false if the body has no solution.
   bool Run();
+  // The same, but it leaves cycles alone.
+  bool FoldLeaves();
+
+  // Whether Run stopped halfway through a cycle. A walk cannot list the values of a sparse table as
+  // it can those of a relation, so it does better with the factors that FoldLeaves leaves.
+  bool LeftSparseTables() const;
 
   // The values of `variable` for which a listable factor holds along with the sets of its other
   // variables, or null if declined. Of a head variable, only the examples' values are decided.
@@ -23,6 +29,7 @@ class Eliminator {
  private:
   enum class Outcome : uint8_t { kDone, kDeclined, kNoSolution };
 
+  bool Reduce(bool cycles_too);
   Outcome FoldLeaf(uint32_t index, VariableMask shared);
   uint32_t CheapestVariable(VariableMask candidates) const;
   Outcome Eliminate(uint32_t variable, VariableMask shared);

@@ -42,13 +42,18 @@ struct Node {
   bool is_listable() const { return is_table() || is_rows(); }
   bool empty() const { return size == 0; }
 
-  // These two require is_listable().
+  // These require is_listable().
   Window window(uint32_t dimension) const {
     return is_table() ? table.windows[dimension] : relation->stats(dimension).window;
   }
   float distinct(uint32_t dimension) const {
     return is_table() ? std::min<float>(size, table.windows[dimension].size)
                       : relation->stats(dimension).distinct;
+  }
+  double density() const {
+    double cells = 1;
+    for (uint32_t i = 0; i < arity; ++i) cells *= window(i).size;
+    return std::min(1.0, size / cells);
   }
 };
 

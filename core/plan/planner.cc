@@ -53,6 +53,10 @@ class Planner::Stages {
       bench_.allowance.Start(std::min(allowance, limits.work), limits.table_bytes / 8.0);
       bench_.body.Start(LanesOf(examples));
       if (!ReadBody(batch, pattern, bench_) || !eliminator_.Run()) break;
+      if (limits.strategy == Strategy::kAuto && eliminator_.LeftSparseTables()) {
+        bench_.body.Start(LanesOf(examples));
+        if (!ReadBody(batch, pattern, bench_) || !eliminator_.FoldLeaves()) break;
+      }
       const double remaining = work_limit - WorkDone();
       allowance = std::max(allowance, bench_.allowance.cheapest_declined());
       const bool can_buy = 2 * allowance < remaining;

@@ -39,12 +39,6 @@ Layout LayoutOver(const Product& product, std::span<const Factor> factors, const
   return layout;
 }
 
-double DensityOf(const Node& node) {
-  double cells = 1;
-  for (uint32_t i = 0; i < node.arity; ++i) cells *= node.window(i).size;
-  return std::min(1.0, node.size / cells);
-}
-
 // The work of the step itself, once its operands are tables.
 double StepWork(const Product& product, const Layout& layout, const Body& body) {
   const Window values = SharedWindow(product.factors, product.variable);
@@ -60,11 +54,11 @@ double StepWork(const Product& product, const Layout& layout, const Body& body) 
       ++tags;
     } else {
       ++guards;
-      passing *= DensityOf(*factor.node);
+      passing *= factor.node->density();
     }
   }
   const double row_words = WordCount(layout.windows[layout.lane]);
-  return layout.rows() * (15 + WordCount(values) * (1 + guards) + row_words * kWorkPerWord +
+  return TableWork(layout.words()) + layout.rows() * (15 + WordCount(values) * (1 + guards) +
                           passing * (1 + tags * (0.4 + 0.15 * row_words)));
 }
 

@@ -127,7 +127,7 @@ const Node* TableMaker::And(const Node* first, const Node* second) {
   step.operands[0].words = WordsFrom(first->table, window);
   step.operands[1].words = WordsFrom(second->table, window);
   return store_.Remember(
-      key, Finish(node, step, std::array{first, second}, node.table.row_words * kWorkPerWord));
+      key, Finish(node, step, std::array{first, second}, TableWork(node.table.row_words)));
 }
 
 const Node* TableMaker::IfAny(const Node* set, const Node* result) {
@@ -158,7 +158,9 @@ Cost TableMaker::CostWithLanes(const Node& node, uint32_t lane) {
   const Layout layout = Layout::Of(node, lane);
   const double words = layout.words();
   if (node.is_table()) return {GatherWork(layout) / 2, words};
-  return {(words * kWorkPerWord + node.size * kWorkPerScatteredRow) * kStoredShare, words};
+  // A table that is nearly all zeros slows whatever reads it, so it gets no discount.
+  const bool is_sparse = node.arity > 1 && words > 4 * node.size;
+  return {(TableWork(words) + node.size * kWorkPerScatteredRow) * (is_sparse ? 1 : kStoredShare), words};
 }
 
 const Node* TableMaker::MakeLanes(const Node* node, uint32_t lane) {
@@ -195,12 +197,12 @@ const Node* TableMaker::ScanRows(const Node& node, const Layout& layout, bool co
   Node made = Start(layout);
   made.size = complement ? layout.rows() * layout.windows[layout.lane].size : step.rows.size();
   return Finish(made, step, {},
-                layout.words() * kWorkPerWord + step.rows.size() * kWorkPerScatteredRow);
+                TableWork(layout.words()) + step.rows.size() * kWorkPerScatteredRow);
 }
 
 Cost TableMaker::CostOf(const SemiJoin& join) {
   const double words = LayoutOf(join).words();
-  const double work = CheapestRowSource(join).work + words * kWorkPerWord;
+  const double work = CheapestRowSource(join).work + TableWork(words);
   const bool stored_only = std::ranges::count(join.sets, nullptr) == kMaxAtomArity;
   return {stored_only ? work * kStoredShare : work, words};
 }
@@ -234,7 +236,7 @@ const Node* TableMaker::Run(const SemiJoin& join) {
   }
   Node node = Start(layout);
   node.size = std::min(source.passing, layout.rows() * layout.windows[layout.lane].size);
-  return Finish(node, step, inputs, source.work + layout.words() * kWorkPerWord);
+  return Finish(node, step, inputs, source.work + TableWork(layout.words()));
 }
 
 }  // namespace rulecov

@@ -91,8 +91,9 @@ inline const Word* WordsFrom(const TableView& table, Window window) {
   return table.words + (FirstWord(window) - FirstWord(table.lanes()));
 }
 
-// About what a table's word costs to allocate, fill, count and compare.
-inline constexpr double kWorkPerWord = 0.8;
+// About what it costs to allocate, fill, count and compare a table. Past the processor's cache,
+// fresh pages and memory traffic dominate.
+inline double TableWork(double words) { return words * (words < 4096 ? 0.8 : 3); }
 // A table made from stored rows alone serves many patterns, so each is charged only this share.
 inline constexpr double kStoredShare = 1.0 / 32;
 

@@ -58,7 +58,7 @@ void WalkCompiler::OrderVariables(VariableMask given, VariableMask wanted) {
 // The geometric mean of the values tried and the values that pass: both cost.
 double WalkCompiler::ExpectedValues(uint32_t variable, VariableMask bound) const {
   const Node* set = body_.SetOf(variable);
-  double domain = body_.WindowOf(variable).size;
+  double domain = body_.WindowOf(variable, factors_).size;
   double tried = set != nullptr ? set->size : domain;
   double passing_share = 1;
   for (const Factor& factor : factors_) {
@@ -95,7 +95,7 @@ void WalkCompiler::AddLevel(uint32_t depth) {
   const uint32_t time = depth + 1;
   const Node* set = body_.SetOf(level.variable);
   level.set =
-      set != nullptr ? set->table.AsSet() : SetView{nullptr, body_.WindowOf(level.variable)};
+      set != nullptr ? set->table.AsSet() : SetView{nullptr, body_.WindowOf(level.variable, factors_)};
   level.set_size = set != nullptr ? static_cast<uint32_t>(set->size) : level.set.window.size;
 
   level.first_probe = probes_.size();

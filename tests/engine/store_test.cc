@@ -9,7 +9,7 @@ namespace rulecov::testing {
 namespace {
 
 std::string IdOfText(const std::string& facts, const std::string& examples = "") {
-  return DatasetOf(ParseTask(facts, examples, "p(_)."))->id();
+  return DatasetOf(ParseTask(facts, examples, "?- p(_)."))->id();
 }
 
 TEST(ValueTable, KeepsNumbersAndSymbolsApart) {
