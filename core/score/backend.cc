@@ -24,6 +24,7 @@ void ResultChunk::Append(ResultChunk&& other) {
   take(negatives, other.negatives);
   take(positive_bits, other.positive_bits);
   take(negative_bits, other.negative_bits);
+  take(measures, other.measures);
   take(unfinished, other.unfinished);
   backend = other.backend;
 }
@@ -48,6 +49,7 @@ absl::StatusOr<ResultChunk> ScoreAll(Backend& backend, std::shared_ptr<const Che
   arrange(all.negatives);
   arrange(all.positive_bits);
   arrange(all.negative_bits);
+  arrange(all.measures);
   std::ranges::sort(all.unfinished);
   return all;
 }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,36 @@
 #include "core/store/checked_batch.h"
 
 namespace rulecov {
+
+// Narrows what is asked about one pattern, so that scoring can stop early. The answer counts, and
+// with `want_bitsets` marks, the first `limit` covered examples of one side that lie in `subset`.
+// The other side's count is 0 and its bitset all zeros.
+struct Question {
+  bool of_positives = true;
+  uint64_t limit = ~uint64_t{0};
+  // A bitset as in ResultChunk. Examples past its end are outside it. Unset, all are inside.
+  std::optional<std::string> subset;
+};
+
+struct MeasureOptions {
+  // Whether variables must differ from each other and from the rule's constants.
+  bool object_identity = false;
+  // Counting stops once the body size passes this.
+  uint64_t cap = ~uint64_t{0};
+};
+
+// What a rule predicts with its head unbound.
+struct Measures {
+  uint64_t support = 0;
+  uint64_t body_size = 0;
+  uint64_t pca_body_size = 0;
+  uint64_t head_size = 0;  // The facts of the head's relation.
+  // The true body size is above the cap. `body_size` is then the cap, and `support` and
+  // `pca_body_size` are 0: not counted.
+  bool stopped = false;
+
+  friend bool operator==(const Measures&, const Measures&) = default;
+};
 
 struct ScoreOptions {
   bool want_bitsets = false;
@@ -25,6 +56,10 @@ struct ScoreOptions {
   Strategy strategy = Strategy::kAuto;
   // The patterns to score, each once. Empty means all of the batch.
   std::vector<uint32_t> patterns;
+  // One per pattern of the batch, or none.
+  std::vector<Question> questions;
+  // For a batch from CheckedBatch::CheckForMeasures.
+  MeasureOptions measure;
 };
 
 uint64_t DefaultWorkBudget(const Dataset& dataset);
@@ -38,6 +73,8 @@ struct ResultChunk {
   // Only with `want_bitsets`. Example i is bit i % 8 of byte i / 8.
   std::vector<std::string> positive_bits;
   std::vector<std::string> negative_bits;
+  // For a batch of measures, in place of the four above.
+  std::vector<Measures> measures;
 
   // Patterns that ran past their work budget or the deadline. They have no counts.
   std::vector<uint32_t> unfinished;

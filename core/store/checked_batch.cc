@@ -36,8 +36,8 @@ bool Fits(uint64_t offset, uint64_t length, size_t size) { return offset + lengt
 
 class BatchChecker {
  public:
-  BatchChecker(FlatBatch flat, std::shared_ptr<const Dataset> dataset)
-      : batch_(new CheckedBatch), flat_(batch_->flat_) {
+  BatchChecker(FlatBatch flat, std::shared_ptr<const Dataset> dataset, bool for_measures)
+      : batch_(new CheckedBatch), flat_(batch_->flat_), for_measures_(for_measures) {
     flat_ = std::move(flat);
     batch_->dataset_ = std::move(dataset);
   }
@@ -49,9 +49,7 @@ class BatchChecker {
     RULECOV_RETURN_IF_ERROR(MarkNegations());
     RULECOV_RETURN_IF_ERROR(GroupComparisons());
     for (const Signature& signature : flat_.relations) {
-      const auto& relations = batch_->dataset_->relations();
-      const auto found = relations.find(signature);
-      batch_->relations_.push_back(found == relations.end() ? nullptr : &found->second);
+      batch_->relations_.push_back(batch_->dataset_->FindRelation(signature));
     }
     batch_->examples_.reserve(flat_.size());
     for (uint32_t pattern = 0; pattern < flat_.size(); ++pattern) {
@@ -192,7 +190,11 @@ class BatchChecker {
                       {pattern});
       }
     }
-    return PickExamples(pattern);
+    if (!flat_.head_slots.empty() && flat_.head_slots[pattern] >= flat_.head_names.size()) {
+      return Refuse(reason::kUnknownSlot,
+                    absl::StrCat("unknown head slot ", flat_.head_slots[pattern]), {pattern});
+    }
+    return for_measures_ ? PickHeadRelation(pattern) : PickExamples(pattern);
   }
 
   bool IsResolved(uint32_t atom) const {
@@ -233,6 +235,27 @@ class BatchChecker {
     return Refuse(reason::kJoinIndexOutOfRange, "a join variable is past the join count", place);
   }
 
+  Signature HeadOf(uint32_t pattern) const {
+    return {flat_.head_slots.empty() ? "" : flat_.head_names[flat_.head_slots[pattern]],
+            flat_.head_arities[pattern]};
+  }
+
+  absl::Status PickHeadRelation(uint32_t pattern) {
+    const Signature head = HeadOf(pattern);
+    if (head.arity != 2) {
+      return Refuse(reason::kArityMismatch,
+                    absl::StrCat("measures need a head with 2 arguments, not ", head.arity),
+                    {pattern});
+    }
+    const Relation* relation = batch_->dataset_->FindRelation(head);
+    if (relation == nullptr) {
+      return Refuse(reason::kUnknownRelation, absl::StrCat("unknown relation ", head.ToString()),
+                    {pattern});
+    }
+    batch_->heads_.push_back(relation);
+    return absl::OkStatus();
+  }
+
   absl::Status PickExamples(uint32_t pattern) {
     const auto head_of = [&](uint32_t index) {
       return std::pair(flat_.head_arities[index],
@@ -242,14 +265,9 @@ class BatchChecker {
       batch_->examples_.push_back(batch_->examples_.back());
       return absl::OkStatus();
     }
-    const auto [arity, slot] = head_of(pattern);
-    if (!flat_.head_slots.empty() && slot >= flat_.head_names.size()) {
-      return Refuse(reason::kUnknownSlot, absl::StrCat("unknown head slot ", slot), {pattern});
-    }
-    const ExampleSet*& examples = examples_by_head_[{arity, slot}];
+    const ExampleSet*& examples = examples_by_head_[head_of(pattern)];
     if (examples == nullptr) {
-      const Signature head{flat_.head_slots.empty() ? "" : flat_.head_names[slot], arity};
-      RULECOV_ASSIGN_OR_RETURN(examples, FindExamples(head, pattern));
+      RULECOV_ASSIGN_OR_RETURN(examples, FindExamples(HeadOf(pattern), pattern));
     }
     batch_->examples_.push_back(examples);
     return absl::OkStatus();
@@ -277,13 +295,19 @@ class BatchChecker {
 
   std::shared_ptr<CheckedBatch> batch_;
   FlatBatch& flat_;
+  bool for_measures_;
   ValueTable new_values_;
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>, const ExampleSet*> examples_by_head_;
 };
 
 absl::StatusOr<std::shared_ptr<const CheckedBatch>> CheckedBatch::Check(
     FlatBatch flat, std::shared_ptr<const Dataset> dataset, const DataSource* own_examples) {
-  return BatchChecker(std::move(flat), std::move(dataset)).Run(own_examples);
+  return BatchChecker(std::move(flat), std::move(dataset), false).Run(own_examples);
+}
+
+absl::StatusOr<std::shared_ptr<const CheckedBatch>> CheckedBatch::CheckForMeasures(
+    FlatBatch flat, std::shared_ptr<const Dataset> dataset) {
+  return BatchChecker(std::move(flat), std::move(dataset), true).Run(nullptr);
 }
 
 size_t CheckedBatch::bytes() const {

@@ -21,13 +21,20 @@ class CheckedBatch {
       FlatBatch flat, std::shared_ptr<const Dataset> dataset,
       const DataSource* own_examples = nullptr);
 
+  // The same for rules whose head is a binary relation of the dataset, and has no examples.
+  static absl::StatusOr<std::shared_ptr<const CheckedBatch>> CheckForMeasures(
+      FlatBatch flat, std::shared_ptr<const Dataset> dataset);
+
   size_t size() const { return flat_.size(); }
   const Dataset& dataset() const { return *dataset_; }
   const std::shared_ptr<const Dataset>& shared_dataset() const { return dataset_; }
   bool has_own_examples() const { return own_examples_ != nullptr; }
   size_t bytes() const;
 
+  // A pattern has examples or, in a batch for measures, a head relation.
+  bool is_for_measures() const { return !heads_.empty(); }
   const ExampleSet& examples(size_t pattern) const { return *examples_[pattern]; }
+  const Relation& head(size_t pattern) const { return *heads_[pattern]; }
 
   uint32_t atom_count(size_t pattern) const { return flat_.body_lengths[pattern]; }
 
@@ -53,6 +60,7 @@ class CheckedBatch {
   std::unique_ptr<std::map<Signature, ExampleSet>> own_examples_;
   std::vector<const Relation*> relations_;   // By slot.
   std::vector<const ExampleSet*> examples_;  // By pattern.
+  std::vector<const Relation*> heads_;       // By pattern.
   std::vector<bool> negated_;                // By atom; empty if none is.
   std::vector<Comparison> comparisons_;
   std::vector<uint32_t> comparison_starts_;

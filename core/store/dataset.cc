@@ -121,22 +121,47 @@ absl::StatusOr<std::shared_ptr<const Dataset>> Dataset::Build(DataSource source)
   dataset->bytes_ = dataset->dictionary_.bytes();
   source.values = {};
 
-  for (auto& [signature, rows] : source.relations) {
+  uint32_t relation_count = 0;
+  const auto add_relation = [&](const Signature& signature, Rows& rows, auto& relations) {
     tbb::parallel_for_each(rows.columns, [&](std::vector<ValueId>& column) {
       for (ValueId& id : column) id = ids[id];
     });
-    Relation relation(dataset->relations_.size(), signature.arity, std::move(rows));
-    dataset->fact_count_ += relation.rows();
+    Relation relation(relation_count++, signature.arity, std::move(rows));
     dataset->bytes_ += signature.name.size() + relation.bytes();
-    dataset->relations_.emplace(signature, std::move(relation));
+    return relations.emplace(signature, std::move(relation)).first->second.rows();
+  };
+  for (auto& [signature, rows] : source.relations) {
+    dataset->fact_count_ += add_relation(signature, rows, dataset->relations_);
   }
-  for (const auto& [signature, rows] : source.examples) {
+  for (auto& [signature, rows] : source.examples) {
     ExampleSet examples(signature.arity, rows, ids);
     dataset->bytes_ += signature.name.size() + examples.bytes();
     dataset->examples_.emplace(signature, std::move(examples));
+    for (const auto& [prefix, side] :
+         {std::pair("pos(", &rows.positives), {"neg(", &rows.negatives}}) {
+      add_relation({absl::StrCat(prefix, signature.name, ")"), signature.arity}, *side,
+                   dataset->example_relations_);
+    }
   }
   dataset->id_ = HashOf(*dataset);
   return dataset;
+}
+
+const Relation* Dataset::FindRelation(const Signature& signature) const {
+  for (const auto* relations : {&relations_, &example_relations_}) {
+    if (const auto found = relations->find(signature); found != relations->end()) {
+      return &found->second;
+    }
+  }
+  return nullptr;
+}
+
+std::vector<const Relation*> Dataset::AllRelations() const {
+  std::vector<const Relation*> all;
+  for (const auto* relations : {&relations_, &example_relations_}) {
+    for (const auto& [signature, relation] : *relations) all.push_back(&relation);
+  }
+  return all;
 }
 
 }  // namespace rulecov

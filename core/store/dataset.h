@@ -30,6 +30,11 @@ class Dataset {
   const Dictionary& dictionary() const { return dictionary_; }
   const std::map<Signature, Relation>& relations() const { return relations_; }
   const std::map<Signature, ExampleSet>& examples() const { return examples_; }
+  // A stored relation or, failing that, one side of the example set of head `f` as a relation,
+  // under the name "pos(f)" or "neg(f)". Null if there is none.
+  const Relation* FindRelation(const Signature& signature) const;
+  // The stored relations, then those of the example sets.
+  std::vector<const Relation*> AllRelations() const;
   uint64_t fact_count() const { return fact_count_; }
   size_t bytes() const { return bytes_; }
 
@@ -40,6 +45,7 @@ class Dataset {
   Dictionary dictionary_;
   std::map<Signature, Relation> relations_;
   std::map<Signature, ExampleSet> examples_;
+  std::map<Signature, Relation> example_relations_;
   uint64_t fact_count_ = 0;
   size_t bytes_ = 0;
 };
