@@ -1,1 +1,47 @@
-rulecov_library(rulecov_backends GLOBS make_backend.cc LINK rulecov_engine)
+set(kernels_built OFF)
+if(RULECOV_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(kernels_built ON)
+  endif()
+endif()
+
+find_package(absl CONFIG REQUIRED)
+file(GLOB host_sources CONFIGURE_DEPENDS *.cc)
+list(FILTER host_sources EXCLUDE REGEX "/runtime_[a-z]+\\.cc$")
+rulecov_library(rulecov_backends GLOBS ${host_sources} LINK rulecov_engine rulecov_tensor absl::cleanup)
+
+if(NOT kernels_built)
+  if(RULECOV_CUDA)
+    message(STATUS "rulecov: no nvcc found; building for the CPU only")
+  else()
+    message(STATUS "rulecov: RULECOV_CUDA is off; building for the CPU only")
+  endif()
+  target_sources(rulecov_backends PRIVATE runtime_absent.cc)
+  return()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  # sm_80 code also runs on sm_86 and sm_89. Later chips compile the PTX.
+  set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectures")
+endif()
+enable_language(CUDA)
+# CMake 3.25 does not know that nvcc has C++20.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
+find_package(CUDAToolkit 12 MODULE REQUIRED)
+message(STATUS "rulecov: building CUDA ${CUDAToolkit_VERSION} kernels for ${CMAKE_CUDA_ARCHITECTURES}")
+
+# rulecov_kernels(NAME SOURCE [EXCLUDE_FROM_ALL]): device code, with the runtime linked in so that
+# a program starts on a machine without a driver.
+function(rulecov_kernels name source)
+  add_library(${name} STATIC ${ARGN} ${source})
+  set_target_properties(${name} PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None UNITY_BUILD OFF)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC CUDA::cudart_static)
+endfunction()
+
+rulecov_kernels(rulecov_kernels kernels.cu)
+target_sources(rulecov_backends PRIVATE runtime_cuda.cc)
+target_link_libraries(rulecov_backends PRIVATE rulecov_kernels)

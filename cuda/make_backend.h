@@ -16,6 +16,8 @@ struct BackendOptions {
   // As in CpuOptions.
   int threads = 1;
   size_t cache_bytes = size_t{1} << 30;
+  // For datasets and sub-results on each GPU; 0 takes 80% of what is free at the start.
+  size_t gpu_memory_bytes = 0;
 };
 
 // Fails, saying why, if kCuda is asked for and no GPU is usable.

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/score/backend.h"
+
+namespace rulecov::gpu {
+
+// The patterns of one job, as workers see them. Each that leaves `pending` ends up in `results` or
+// in `for_cpu`.
+struct Assignment {
+  const CheckedBatch& batch;
+  const ScoreOptions& options;
+  std::span<const uint32_t> pending;
+  ResultChunk results;
+  std::vector<uint32_t> for_cpu;
+  size_t bitset_bytes = 0;  // Of the patterns planned for `results`.
+
+  bool wants_more() const {
+    constexpr size_t kMostBitsetBytes = size_t{1} << 20;
+    return !pending.empty() && bitset_bytes < kMostBitsetBytes;
+  }
+  void HandOverNext() {
+    for_cpu.push_back(pending.front());
+    pending = pending.subspan(1);
+  }
+};
+
+}  // namespace rulecov::gpu

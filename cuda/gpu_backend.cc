@@ -1,0 +1,166 @@
+#include "cuda/gpu_backend.h"
+
+#include <algorithm>
+#include <list>
+#include <numeric>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/functional/function_ref.h"
+#include "absl/time/clock.h"
+
+namespace rulecov::gpu {
+namespace {
+
+// Lets jobs use the workers one at a time, in the order in which they asked.
+class Turnstile {
+ public:
+  // Runs `work` in its turn, unless `give_up` becomes true first.
+  void Pass(absl::FunctionRef<void()> work, absl::FunctionRef<bool()> give_up) {
+    mutex_.Lock();
+    const auto place = line_.emplace(line_.end());
+    const auto first = [&] { return line_.begin() == place; };
+    while (!mutex_.AwaitWithTimeout(absl::Condition(&first), absl::Milliseconds(2))) {
+      if (give_up()) break;
+    }
+    const bool admitted = first();
+    mutex_.Unlock();
+    const absl::Cleanup leave = [&] {
+      const absl::MutexLock lock(&mutex_);
+      line_.erase(place);
+    };
+    if (admitted) work();
+  }
+
+ private:
+  absl::Mutex mutex_;
+  std::list<bool> line_;
+};
+
+class GpuBackend final : public Backend {
+ public:
+  GpuBackend(std::vector<std::shared_ptr<Worker>> workers, std::shared_ptr<Backend> cpu)
+      : workers_(std::move(workers)), cpu_(std::move(cpu)) {}
+
+  std::unique_ptr<ScoreJob> Start(std::shared_ptr<const CheckedBatch> batch,
+                                  const ScoreOptions& options) override;
+
+  void Forget(const Dataset& dataset) override {
+    cpu_->Forget(dataset);
+    for (const auto& worker : workers_) worker->Forget(dataset);
+  }
+
+  std::vector<DeviceState> Devices() const override {
+    std::vector<DeviceState> devices;
+    devices.reserve(workers_.size());
+    for (const auto& worker : workers_) devices.push_back(worker->State());
+    return devices;
+  }
+
+  // Works for about `slice`, and leaves nothing queued.
+  void Run(Assignment& assignment, absl::Duration slice) {
+    const ScoreOptions& options = assignment.options;
+    const auto stopped = [&] {
+      return (options.cancelled != nullptr && *options.cancelled) ||
+             absl::Now() >= options.deadline;
+    };
+    const auto work = [&] {
+      const absl::Time end = absl::Now() + slice;
+      do {
+        AdvanceAll(assignment);
+      } while (assignment.wants_more() && absl::Now() < end && !stopped());
+      for (const auto& worker : workers_) worker->Finish(assignment);
+    };
+    turnstile_.Pass(work, stopped);
+  }
+
+  Backend& cpu() { return *cpu_; }
+
+ private:
+  void AdvanceAll(Assignment& assignment) {
+    const size_t serving = std::ranges::count_if(workers_, &Worker::in_service);
+    if (serving == 0) {
+      while (!assignment.pending.empty()) assignment.HandOverNext();
+      return;
+    }
+    const size_t share = DivideUp(assignment.pending.size(), serving);
+    for (const auto& worker : workers_) {
+      if (worker->in_service() && assignment.wants_more()) worker->Advance(assignment, share);
+    }
+  }
+
+  const std::vector<std::shared_ptr<Worker>> workers_;
+  const std::shared_ptr<Backend> cpu_;
+  Turnstile turnstile_;
+};
+
+// The devices go first, then the CPU with what they left.
+class GpuJob final : public ScoreJob {
+ public:
+  GpuJob(GpuBackend& backend, std::shared_ptr<const CheckedBatch> batch, ScoreOptions options)
+      : backend_(backend),
+        batch_(std::move(batch)),
+        options_(std::move(options)),
+        patterns_(PatternsOf(*batch_, options_)),
+        assignment_{*batch_, options_, patterns_} {}
+
+  bool done() const override {
+    return assignment_.pending.empty() && assignment_.for_cpu.empty() &&
+           (cpu_job_ == nullptr || cpu_job_->done());
+  }
+
+  absl::StatusOr<ResultChunk> Next(absl::Duration slice) override {
+    if (cancelled()) return absl::CancelledError("the batch was cancelled");
+    if (assignment_.pending.empty()) return NextOnCpu(slice);
+    if (absl::Now() < options_.deadline) {
+      backend_.Run(assignment_, slice);
+    } else {
+      const auto late = std::exchange(assignment_.pending, {});
+      assignment_.results.unfinished.assign(late.begin(), late.end());
+    }
+    if (cancelled()) return absl::CancelledError("the batch was cancelled");
+    assignment_.bitset_bytes = 0;
+    assignment_.results.backend = "cuda";
+    return std::exchange(assignment_.results, {});
+  }
+
+ private:
+  bool cancelled() const { return options_.cancelled != nullptr && *options_.cancelled; }
+
+  absl::StatusOr<ResultChunk> NextOnCpu(absl::Duration slice) {
+    if (cpu_job_ == nullptr) {
+      if (assignment_.for_cpu.empty()) return ResultChunk{.backend = "cuda"};
+      options_.patterns = std::exchange(assignment_.for_cpu, {});
+      std::ranges::sort(options_.patterns);
+      cpu_job_ = backend_.cpu().Start(batch_, options_);
+    }
+    return cpu_job_->Next(slice);
+  }
+
+  GpuBackend& backend_;
+  const std::shared_ptr<const CheckedBatch> batch_;
+  ScoreOptions options_;
+  const std::vector<uint32_t> patterns_;
+  Assignment assignment_;
+  std::unique_ptr<ScoreJob> cpu_job_;
+};
+
+std::unique_ptr<ScoreJob> GpuBackend::Start(std::shared_ptr<const CheckedBatch> batch,
+                                            const ScoreOptions& options) {
+  return std::make_unique<GpuJob>(*this, std::move(batch), options);
+}
+
+}  // namespace
+
+std::unique_ptr<Backend> MakeGpuBackend(std::vector<std::shared_ptr<Worker>> workers,
+                                        std::shared_ptr<Backend> cpu) {
+  return std::make_unique<GpuBackend>(std::move(workers), std::move(cpu));
+}
+
+std::vector<uint32_t> PatternsOf(const CheckedBatch& batch, const ScoreOptions& options) {
+  if (!options.patterns.empty()) return options.patterns;
+  std::vector<uint32_t> all(batch.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+}  // namespace rulecov::gpu

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/score/backend.h"
+#include "cuda/worker.h"
+
+namespace rulecov::gpu {
+
+// Spreads each batch over the workers that are in service, and leaves to `cpu` the patterns that
+// they cannot answer. It lists only the workers as its devices, so that a server with none of
+// them in service is unhealthy.
+std::unique_ptr<Backend> MakeGpuBackend(std::vector<std::shared_ptr<Worker>> workers,
+                                        std::shared_ptr<Backend> cpu);
+
+// The patterns that a job is to answer.
+std::vector<uint32_t> PatternsOf(const CheckedBatch& batch, const ScoreOptions& options);
+
+}  // namespace rulecov::gpu

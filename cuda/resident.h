@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "core/plan/planner.h"
+#include "cuda/chunk.h"
+#include "cuda/memory.h"
+
+namespace rulecov::gpu {
+
+// One dataset on one device: the index blocks that have been used so far, and a planner with its
+// tables. It is that planner's executor, and queues each step into a chunk. Not thread-safe.
+class Resident final : private Executor {
+ public:
+  // It does not keep the dataset alive; the batches that it plans do.
+  Resident(const std::shared_ptr<const Dataset>& dataset, MemoryPool& pool, size_t slab_bytes);
+
+  // Adds a pattern to the chunk, or returns false if it would pass `limits.work`. After an error
+  // the chunk can still be queued, but nothing more may be planned before DropTables.
+  absl::StatusOr<bool> Plan(const CheckedBatch& batch, uint32_t pattern, const PlanLimits& limits,
+                            Chunk& chunk);
+
+  // Forgets all sub-results. No queued work may still use them.
+  void DropTables();
+
+  bool Serves(const Dataset& dataset) const { return address_ == &dataset && !expired(); }
+  bool expired() const { return dataset_.expired(); }
+  size_t table_bytes() const { return tables_.bytes(); }
+  const Planner& planner() const { return *planner_; }
+  absl::flat_hash_set<uint32_t>& failed_walks() { return failed_walks_; }
+
+ private:
+  Word* Allocate(size_t words) override;
+  const uint32_t* Place(std::span<const uint32_t> block, uint64_t owner) override;
+  const void* Stage(std::span<const std::byte> bytes) override;
+  void Run(const ScanStep& step, const StepInfo& info) override { Queue(step, info); }
+  void Run(const GatherStep& step, const StepInfo& info) override { Queue(step, info); }
+  void Run(const ProductStep& step, const StepInfo& info) override { Queue(step, info); }
+  std::optional<double> Run(const WalkStep& step, const StepInfo& info) override;
+  bool interrupted() const override { return !error_.ok(); }
+  std::optional<uint64_t> Inspect(const TableView& /*table*/) override { return std::nullopt; }
+  void Shrink(Word* /*table*/, size_t /*words*/) override {}
+
+  template <typename Step>
+  void Queue(const Step& step, const StepInfo& info);
+  const uint32_t* Upload(std::span<const uint32_t> block, DeviceArena& arena);
+  template <typename T>
+  T* Interrupt(const absl::Status& error);
+
+  std::weak_ptr<const Dataset> dataset_;
+  const Dataset* address_;
+  DeviceArena blocks_;
+  // From each of the dataset's blocks to its copy, which is null until it is first used.
+  absl::flat_hash_map<const uint32_t*, const uint32_t*> placed_blocks_;
+
+  // These last as long as the planner, and include the blocks that it makes or requests bring.
+  DeviceArena tables_;
+  absl::flat_hash_map<std::pair<const uint32_t*, uint64_t>, const uint32_t*> placed_others_;
+  absl::flat_hash_set<uint32_t> failed_walks_;
+  absl::Status error_;
+  std::optional<Planner> planner_;
+
+  Chunk* chunk_ = nullptr;
+};
+
+}  // namespace rulecov::gpu
