@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/score/flat_walk.h"
+#include "cuda/kernels.h"
+
+namespace rulecov::gpu {
+
+struct FlatScanPattern {
+  FlatPattern pattern;
+  const ValueId* examples;
+  uint32_t stride;
+  uint32_t size;
+  uint32_t positives;
+};
+
+using FlatScanKernel =
+    Kernel<Parameter<"patterns", const FlatScanPattern*>, Parameter<"counts", Out<CountFields>>>;
+
+// As compiled by nvcc.
+FlatScanKernel CudaFlatScan();
+
+}  // namespace rulecov::gpu
