@@ -21,6 +21,7 @@ from pathlib import Path
 import generate
 
 ONE_CPU_THREAD = ("--threads", "1", "--backend", "cpu")
+MAX_SECONDS_PER_RUN = 600
 
 # Positives and negatives covered, by the rule's number from 1.
 Counts = dict[int, tuple[int, int]]
@@ -52,7 +53,9 @@ class Comparison:
 
 
 def execute(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    done = subprocess.run(
+        command, capture_output=True, encoding="utf-8", check=False, timeout=MAX_SECONDS_PER_RUN
+    )
     if done.returncode != 0:
         raise BenchmarkError(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
     return done
@@ -195,5 +198,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (BenchmarkError, OSError) as error:
+    except (BenchmarkError, OSError, subprocess.TimeoutExpired) as error:
         sys.exit(f"bench.py: {error}")
