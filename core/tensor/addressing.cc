@@ -25,20 +25,22 @@ uint64_t HilbertOffset(ExtentsView index, uint32_t order) {
   std::array<uint64_t, kMaxRank> storage;
   const std::span<uint64_t> x(storage.data(), index.size());
   std::ranges::copy(index, x.begin());
+  uint64_t first = x[0];
   for (uint64_t bit = uint64_t{1} << (order - 1); bit > 1; bit >>= 1) {
-    for (uint64_t& coordinate : x) {
-      if ((coordinate & bit) != 0) {
-        x[0] ^= bit - 1;
-      } else {
-        const uint64_t differing = (x[0] ^ coordinate) & (bit - 1);
-        x[0] ^= differing;
-        coordinate ^= differing;
-      }
+    // Where the bit is set, the lower bits of the first coordinate are inverted; elsewhere they
+    // are exchanged. A branch on it could not be predicted.
+    const auto inverted = [&](uint64_t value) { return (value & bit) - ((value & bit) != 0); };
+    first ^= inverted(first);
+    for (uint64_t& coordinate : x.subspan(1)) {
+      const uint64_t exchanged = (first ^ coordinate) & (bit - 1) & ~inverted(coordinate);
+      first ^= inverted(coordinate) | exchanged;
+      coordinate ^= exchanged;
     }
   }
+  x[0] = first;
   for (size_t k = 1; k < x.size(); ++k) x[k] ^= x[k - 1];
-  uint64_t mask = 0;
-  for (uint64_t rest = x.back() >> 1; rest != 0; rest >>= 1) mask ^= rest;
+  uint64_t mask = x.back() >> 1;
+  for (uint32_t shift = 1; shift < order; shift *= 2) mask ^= mask >> shift;
   for (uint64_t& coordinate : x) coordinate ^= mask;
   std::ranges::reverse(x);
   return InterleaveBits(x);

@@ -13,9 +13,8 @@ void Elements::Read(int64_t first, int64_t stride, std::span<int64_t> out) const
   }
   VisitInteger(type, [&, from = origin]<typename T>(T /*zero*/) {
     for (int64_t i = 0; i < count; ++i) {
-      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an i8 is a number.
-      out[i] =
-          static_cast<int64_t>(LoadUnaligned<T>(from + (first + i * stride) * int64_t{sizeof(T)}));
+      const T element = LoadUnaligned<T>(from + (first + i * stride) * int64_t{sizeof(T)});
+      out[i] = element;  // NOLINT(bugprone-signed-char-misuse): an i8 is a number.
     }
   });
 }

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Times uploads from NumPy beside DuckDB, and a flat batch from Python beside the C++ client.
 
-Every figure is a median over fresh servers and databases, whose runs take turns. It needs the
-`rulecov` package, `duckdb`, and the programs on PATH.
+Every figure is a median over fresh servers and databases, whose runs take turns. CPU time is the
+one to read on a busy machine. It needs the packages `rulecov` and `duckdb`, and the programs
+on PATH.
 """
 
 import argparse
@@ -23,6 +24,7 @@ import rulecov
 
 Edges = NDArray[np.int64]
 FACTS_PER_NODE = 10
+CLOCKS = ("wall", "CPU")
 
 
 def random_edges(facts: int, *, wide: bool) -> Edges:
@@ -45,17 +47,30 @@ def start_server() -> rulecov.Client:
     return client
 
 
-def time_upload(edges: Edges) -> dict[str, float]:
+def read_clocks(client: rulecov.Client | None = None) -> NDArray[np.float64]:
+    """Wall time, and the CPU time of this process and of the client's server."""
+    cpu = time.process_time()
+    if client and client.transport.server:
+        # What clock_getcpuclockid(3) returns on Linux; Python does not wrap it.
+        cpu += time.clock_gettime(~client.transport.server.pid << 3 | 2)
+    return np.array([time.perf_counter(), cpu])
+
+
+def by_clock(name: str, seconds: NDArray[np.float64]) -> dict[str, float]:
+    return {f"{name} {clock}": each for clock, each in zip(CLOCKS, seconds, strict=True)}
+
+
+def time_upload(name: str, edges: Edges) -> dict[str, float]:
     """Until a first rule has been answered."""
     with start_server() as client:
         idle = resident_bytes(client)
-        start = time.perf_counter()
+        start = read_clocks(client)
         data = client.upload({"e": edges}, edges[:10])
         covered = data.score("f(X,Y):-e(X,Y).")[0].positives
-        seconds = time.perf_counter() - start
+        took = by_clock(name, read_clocks(client) - start)
         if covered != 10:
             raise SystemExit(f"{covered} of 10 facts were found")
-        return {"rulecov": seconds, "bytes": (resident_bytes(client) - idle) / len(edges)}
+        return took | {f"{name} bytes": (resident_bytes(client) - idle) / len(edges)}
 
 
 def time_duckdb(edges: Edges) -> dict[str, float]:
@@ -63,10 +78,10 @@ def time_duckdb(edges: Edges) -> dict[str, float]:
     columns = {"a": edges[:, 0].copy(), "b": edges[:, 1].copy()}
     with duckdb.connect(config={"threads": len(os.sched_getaffinity(0))}) as database:
         database.register("columns", columns)
-        start = time.perf_counter()
+        start = read_clocks()
         database.execute("CREATE TABLE e AS SELECT * FROM columns")
         database.execute("CREATE INDEX by_a_b ON e (a, b)")
-        return {"duckdb": time.perf_counter() - start}
+        return by_clock("duckdb", read_clocks() - start)
 
 
 def time_python_client(workload: Path) -> dict[str, float]:
@@ -106,19 +121,15 @@ def compare_uploads(facts: int, runs: int, *, wide: bool) -> None:
     edges = random_edges(facts, wide=wide)
     tenth = random_edges(facts // 10, wide=wide)
     took = medians(
-        runs,
-        lambda: time_upload(edges) | time_duckdb(edges) | {"tenth": time_upload(tenth)["rulecov"]},
+        runs, lambda: time_upload("all", edges) | time_duckdb(edges) | time_upload("tenth", tenth)
     )
-    print_row(
-        [
-            "63-bit keys" if wide else "numbered from 0",
-            f"{took['rulecov']:.2f} s",
-            f"{took['duckdb']:.2f} s",
-            f"{took['duckdb'] / took['rulecov']:.1f}",
-            f"{took['bytes']:.0f}",
-            f"{took['rulecov'] / took['tenth']:.1f}",
-        ]
-    )
+    for clock in CLOCKS:
+        ours, theirs, small = (took[f"{name} {clock}"] for name in ("all", "duckdb", "tenth"))
+        labels = ["63-bit keys" if wide else "From 0", clock]
+        ratios = [f"{theirs / ours:.1f}×", f"{ours / small:.1f}×"]
+        print_row(
+            [*labels, f"{ours:.2f} s", f"{theirs:.2f} s", *ratios, f"{took['all bytes']:.0f}"]
+        )
 
 
 def compare_clients(workload: Path, runs: int) -> None:
@@ -137,7 +148,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.facts:
         print_header(
-            "Nodes", "rulecov", "DuckDB", "Speed-up", "Bytes per fact", "Time over a tenth"
+            "Nodes", "Clock", "rulecov", "DuckDB", "Speed-up", "Against a tenth", "Bytes per fact"
         )
         for wide in (False, True):
             compare_uploads(options.facts, options.runs, wide=wide)

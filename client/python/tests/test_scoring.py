@@ -57,7 +57,7 @@ def test_named_heads_and_a_requests_own_examples(client):
 
 def test_an_unfinished_rule_has_no_count(hard_task, client):
     data = client.upload(hard_task.relations, [0])
-    results = data.score([hard_task.rule, "f(X):-e(X,_)."], work_budget=10**7, bitsets=True)
+    results = data.score([hard_task.rule, "f(X):-e(X,_)."], work_budget=1e7, bitsets=True)
     assert results.finished.tolist() == [False, True]
     assert results[results.finished].positives.tolist() == [1]
     assert repr(results[0]) == "Result(unfinished)"

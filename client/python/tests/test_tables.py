@@ -84,10 +84,16 @@ def test_string_tables(client, table):
 
 
 @pytest.mark.parametrize(
-    "table", [NAMES, np.array(NAMES), np.array(NAMES, "T"), pd.Series(NAMES), pa.array(NAMES)]
+    "table",
+    [NAMES, np.array(NAMES, ">U9"), np.array(NAMES, "T"), pd.Series(NAMES), pa.array(NAMES)],
 )
 def test_a_flat_list_is_a_unary_relation(client, table):
     assert id_of(client, table) == id_of(client, [(name,) for name in NAMES])
+
+
+def test_strings_whose_hashes_collide_stay_apart(client, monkeypatch):
+    monkeypatch.setattr(np, "einsum", lambda _, units, weights: np.zeros(len(units)))
+    assert id_of(client, np.array(NAMES)) == id_of(client, NAMES)
 
 
 def test_values_keep_their_kind_and_size(client):

@@ -199,7 +199,7 @@ class Dataset:
         bitsets: bool = False,
         positives: Examples = None,
         negatives: Examples = None,
-        work_budget: int | None = None,
+        work_budget: float | None = None,
         time_limit: float | None = None,
         timeout: float | None = None,
     ) -> Results:
@@ -213,7 +213,7 @@ class Dataset:
             timeout: Seconds after which the whole request fails.
         """
         options = score_pb2.ScoreRequest(
-            dataset_id=self.id, want_bitsets=bitsets, work_budget=work_budget
+            dataset_id=self.id, want_bitsets=bitsets, work_budget=int(work_budget or 0)
         )
         if positives is not None or negatives is not None:
             options.examples.extend(Snapshot({}, positives, negatives).parts())

@@ -20,7 +20,6 @@ from rulecov.values import ValueCoder, check_values, is_integer_type
 
 MAX_ARITY = 16
 
-_STRINGS_PER_STEP = 1 << 16
 _ROW_TYPES = (tuple, list, np.ndarray)
 
 
@@ -149,15 +148,30 @@ def _read_array(array: NDArray[Any], coder: ValueCoder) -> Column:
     if kind in "iu":
         return Column(array)
     if kind in "US":
-        steps = range(0, len(array), _STRINGS_PER_STEP)
-        codes = [coder.code(array[first : first + _STRINGS_PER_STEP].tolist()) for first in steps]
-        return Column(np.concatenate(codes), is_coded=True)
+        return _read_fixed_width(array, coder)
     if kind in "OT":
         return _read_objects(array.tolist(), coder)
     hint = (
         "; for the coordinates of its true cells, pass rulecov.mask(array)" if kind == "b" else ""
     )
     raise _refuse(f"its type, {array.dtype}, is neither integers nor strings{hint}")
+
+
+def _read_fixed_width(strings: NDArray[Any], coder: ValueCoder) -> Column:
+    """Groups strings by a hash, since sorting numbers is several times faster than sorting them."""
+    strings = np.ascontiguousarray(strings)
+    units: NDArray[Any] = strings.view(
+        np.uint32 if strings.itemsize % 4 == 0 else np.uint8
+    ).reshape(len(strings), -1)
+    weights = np.random.default_rng(0).integers(2**64, size=units.shape[1], dtype=np.uint64)
+    hashes, groups = np.unique(np.einsum("ij,j", units, weights), return_inverse=True)
+    samples = np.empty(len(hashes), np.intp)
+    samples[groups] = np.arange(len(strings))
+    distinct = strings[samples]
+    codes = coder.code(distinct.tolist())[groups]
+    collided = np.flatnonzero(distinct[groups] != strings)
+    codes[collided] = coder.code(strings[collided].tolist())
+    return Column(codes, is_coded=True)
 
 
 def _look_up(distinct: Column, positions: Any) -> Column:

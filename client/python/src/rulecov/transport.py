@@ -43,6 +43,8 @@ _CHANNEL_OPTIONS: Options = [
     ("grpc.http2.max_pings_without_data", 0),
     # gRPC's own retries would keep a copy of every message sent.
     ("grpc.enable_retries", 0),
+    # Otherwise each call starts a thread to receive its replies.
+    ("SingleThreadedUnaryStream", 1),
 ]
 
 
