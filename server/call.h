@@ -12,10 +12,12 @@ class Call {
   Call(Service& service, Stream& stream)
       : service_(service),
         stream_(stream),
-        message_memory_(service.memory(), MemoryUse::kRequests) {}
+        memory_{service.memory()},
+        message_memory_(memory_, MemoryUse::kRequests) {}
 
   Service& service() { return service_; }
   Stream& stream() { return stream_; }
+  MemoryAccount& memory() { return memory_; }
   absl::Time arrived() const { return arrived_; }
   const Scheduler::Account& account() const { return account_; }
 
@@ -49,6 +51,7 @@ class Call {
   Service& service_;
   Stream& stream_;
   const absl::Time arrived_ = absl::Now();
+  MemoryAccount memory_;
   Reservation message_memory_;
   Scheduler::Account account_;
 };

@@ -7,7 +7,7 @@ namespace rulecov {
 
 absl::StatusOr<Catalog::Lease> ReceiveDataset(
     Call& call, absl::FunctionRef<absl::StatusOr<const v1::UploadPart*>()> read_part) {
-  Reservation memory(call.service().memory(), MemoryUse::kUploads);
+  Reservation memory(call.memory(), MemoryUse::kUploads);
   Assembler assembler(memory);
   while (true) {
     RULECOV_ASSIGN_OR_RETURN(const v1::UploadPart* part, read_part());
@@ -46,7 +46,7 @@ v1::Dataset Summarize(const Dataset& dataset) {
 
 absl::Status WriteDescription(Call& call, const Dataset& dataset) {
   constexpr size_t kBytesPerTable = 192;
-  Reservation memory(call.service().memory(), MemoryUse::kReplies);
+  Reservation memory(call.memory(), MemoryUse::kReplies);
   v1::Dataset description = Summarize(dataset);
   const auto name = [&](const Signature& signature, auto& table) {
     RULECOV_RETURN_IF_ERROR(memory.Grow(kBytesPerTable + 2 * signature.name.size()));

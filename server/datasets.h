@@ -23,24 +23,29 @@ v1::Dataset Summarize(const Dataset& dataset);
 // Sends the summary, with every relation and example set, as the call's last message.
 absl::Status WriteDescription(Call& call, const Dataset& dataset);
 
-// Finds the dataset that a request names. If it is missing and the request allows, asks the client
-// for it on the same call, as ScoreRequest.can_upload describes.
+// Finds the dataset that a request names, once per call. If it is missing and the request allows,
+// asks the client for it on the same call, as ScoreRequest.can_upload describes.
 template <typename Response, typename Request>
 absl::StatusOr<Catalog::Lease> LeaseDataset(Call& call, const Request& request) {
-  if (Catalog::Lease lease = call.service().catalog().Find(request.dataset_id())) return lease;
+  const auto hold = [&](Catalog::Lease lease) {
+    call.memory().held += lease->memory.bytes();
+    return lease;
+  };
+  if (auto lease = call.service().catalog().Find(request.dataset_id()))
+    return hold(std::move(lease));
   if (!request.can_upload()) return RefuseUnknownDataset();
   Response ask;
   ask.set_dataset_needed(true);
   RULECOV_RETURN_IF_ERROR(call.Write(ask));
 
   Request next;
-  Reservation next_memory(call.service().memory(), MemoryUse::kUploads);
+  Reservation next_memory(call.memory(), MemoryUse::kUploads);
   const auto read_part = [&]() -> absl::StatusOr<const v1::UploadPart*> {
     RULECOV_RETURN_IF_ERROR(call.Read(next, next_memory));
     return &next.upload();
   };
   RULECOV_ASSIGN_OR_RETURN(Catalog::Lease lease, ReceiveDataset(call, read_part));
-  if (lease->dataset->id() == request.dataset_id()) return lease;
+  if (lease->dataset->id() == request.dataset_id()) return hold(std::move(lease));
   return Refuse(reason::kDatasetMismatch, "the uploaded dataset is not the one that was named");
 }
 

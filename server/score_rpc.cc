@@ -34,8 +34,8 @@ class ScoreCall {
  public:
   explicit ScoreCall(Call& call)
       : call_(call),
-        batch_memory_(call.service().memory(), MemoryUse::kRequests),
-        reply_memory_(call.service().memory(), MemoryUse::kReplies) {}
+        batch_memory_(call.memory(), MemoryUse::kRequests),
+        reply_memory_(call.memory(), MemoryUse::kReplies) {}
 
   absl::Status Run() {
     RULECOV_RETURN_IF_ERROR(call_.Read(request_));

@@ -77,7 +77,7 @@ absl::Status Service::Admit(const Method& method, Call& call) {
   RULECOV_RETURN_IF_ERROR(call.stream().Authenticate());
   RULECOV_RETURN_IF_ERROR(admission_.Enter());
   const absl::Cleanup leave = [&] { admission_.Leave(); };
-  Reservation overhead(memory_, MemoryUse::kRequests);
+  Reservation overhead(call.memory(), MemoryUse::kRequests);
   RULECOV_RETURN_IF_ERROR(overhead.Grow(kBytesPerCall));
   return method.handler(call);
 }

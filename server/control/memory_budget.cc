@@ -17,12 +17,13 @@ bool MemoryBudget::Take(size_t bytes) {
 
 Reservation::Reservation(Reservation&& other, MemoryUse use)
     : budget_(other.budget_), use_(use), bytes_(std::exchange(other.bytes_, 0)) {
+  if (other.account_ != nullptr) other.account_->held -= bytes_;
   other.use_total() -= bytes_;
   use_total() += bytes_;
 }
 
 absl::Status Reservation::Grow(size_t more) {
-  if (more > budget_.limit() - bytes_) {
+  if (more > budget_.limit() - (account_ != nullptr ? account_->held : bytes_)) {
     return Refuse(reason::kLargerThanMemory,
                   absl::StrCat("this needs more than the ", budget_.limit() >> 20,
                                " MiB that the server has for datasets and requests"));
@@ -30,6 +31,7 @@ absl::Status Reservation::Grow(size_t more) {
   if (!budget_.Take(more)) {
     return Refuse(reason::kMemoryExhausted, "other requests hold the server's memory");
   }
+  if (account_ != nullptr) account_->held += more;
   bytes_ += more;
   use_total() += more;
   return absl::OkStatus();
@@ -43,6 +45,7 @@ absl::Status Reservation::Resize(size_t bytes) {
 
 void Reservation::ShrinkTo(size_t bytes) {
   if (bytes >= bytes_) return;
+  if (account_ != nullptr) account_->held -= bytes_ - bytes;
   use_total() -= bytes_ - bytes;
   budget_.reserved_ -= bytes_ - bytes;
   bytes_ = bytes;

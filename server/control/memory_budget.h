@@ -36,11 +36,20 @@ class MemoryBudget {
   std::array<std::atomic<size_t>, kMemoryUseNames.size()> by_use_{};
 };
 
+// What one call holds in all, which tells whether it could ever have more. It belongs to the thread
+// of the call, and must outlive the reservations made on it.
+struct MemoryAccount {
+  MemoryBudget& budget;
+  size_t held = 0;
+};
+
 // A part of the budget, given back on destruction. One thread at a time may use it.
 class Reservation {
  public:
   Reservation(MemoryBudget& budget, MemoryUse use) : budget_(budget), use_(use) {}
-  // Takes over the bytes of `other` for another use.
+  Reservation(MemoryAccount& account, MemoryUse use)
+      : budget_(account.budget), account_(&account), use_(use) {}
+  // Takes over the bytes of `other` for another use, and out of its account.
   Reservation(Reservation&& other, MemoryUse use);
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
@@ -59,6 +68,7 @@ class Reservation {
   std::atomic<size_t>& use_total() { return budget_.by_use_[static_cast<size_t>(use_)]; }
 
   MemoryBudget& budget_;
+  MemoryAccount* const account_ = nullptr;
   const MemoryUse use_;
   size_t bytes_ = 0;
 };

@@ -54,7 +54,13 @@ TEST_F(CatalogTest, SaysWhetherWaitingCanHelp) {
   EXPECT_TRUE(HasReason(Add("d").status(), reason::kMemoryExhausted));
   Reservation memory(budget_, MemoryUse::kRequests);
   EXPECT_TRUE(HasReason(memory.Grow(SIZE_MAX), reason::kLargerThanMemory));
-  EXPECT_EQ(budget_.reserved(), 90);
+  MemoryAccount call{budget_};
+  Reservation first(call, MemoryUse::kRequests);
+  ASSERT_TRUE(first.Grow(10).ok());
+  EXPECT_TRUE(HasReason(Reservation(call, MemoryUse::kReplies).Grow(90), reason::kMemoryExhausted));
+  EXPECT_TRUE(
+      HasReason(Reservation(call, MemoryUse::kReplies).Grow(91), reason::kLargerThanMemory));
+  EXPECT_EQ(budget_.reserved(), 100);
 }
 
 TEST_F(CatalogTest, TheSameContentIsHeldOnce) {

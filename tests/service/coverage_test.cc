@@ -55,8 +55,12 @@ TEST_F(CoverageTest, SmallCasesHoldAsTextAndAsFlatBatches) {
       {"red(k). red(m).", "pos(t(k,k)). neg(t(k,m)).", "t(A,A):-red(A).", {1, 0}},
       {"v(7). v('k'). v(h( 4 )). v(-5).",
        "pos(t(k)). pos(t(h(4))). pos(t(-5)). neg(t('7')). neg(t(7.0)). neg(t(5)).",
-       "t(A):-v(A).", {3, 0}},
-      {"v(18446744073709551615).", "pos(t(18446744073709551615)). neg(t(-1)).", "t(A):-v(A).", {1, 0}},
+       "t(A):-v(A).",
+       {3, 0}},
+      {"v(18446744073709551615).",
+       "pos(t(18446744073709551615)). neg(t(-1)).",
+       "t(A):-v(A).",
+       {1, 0}},
       {"v(k). v(m,n).", "pos(t(k)). neg(t(m)).", "t(A):-v(A,_).", {0, 1}},
       {"on(k,m). on(n,o). red(m).", "pos(t(n)). neg(t(k)).", "t(A):-on(A,B),\\+ red(B).", {1, 0}},
       {"on(k,k). on(m,n).", "pos(t(k)). neg(t(m)).", "t(A):-on(A,B),A\\=B.", {0, 1}},
@@ -86,7 +90,8 @@ TEST_F(CoverageTest, AHardRuleIsUnfinishedAndTheOthersAreAnswered) {
 
 TEST_F(CoverageTest, BitsetsFollowTheOrderOfTheExamples) {
   const DatasetHandle dataset = client_.Upload(SmallData()).value();
-  const Coverage coverage = client_.ScoreAll(dataset, SmallBatch(2), {.want_bitsets = true}).value();
+  const Coverage coverage =
+      client_.ScoreAll(dataset, SmallBatch(2), {.want_bitsets = true}).value();
   EXPECT_THAT(coverage.positive_bits, ElementsAre("\x01", std::string(1, '\0')));
   EXPECT_THAT(coverage.negative_bits, ElementsAre(std::string(1, '\0'), "\x03"));
 }
@@ -120,7 +125,8 @@ TEST_F(CoverageTest, DatasetsAreListedAcrossPagesAndDeleted) {
 
   std::vector<std::string> listed;
   const std::vector<v1::Dataset> datasets = client_.ListDatasets().value();
-  std::ranges::transform(datasets, std::back_inserter(listed), [](const auto& d) { return d.id(); });
+  std::ranges::transform(datasets, std::back_inserter(listed),
+                         [](const auto& d) { return d.id(); });
   EXPECT_THAT(listed, testing::ElementsAreArray(ids));
   EXPECT_EQ(ReasonOf(client_.DeleteDataset(gone)), "UNKNOWN_DATASET");
   EXPECT_TRUE(absl::IsNotFound(client_.GetDataset(gone).status()));
@@ -146,7 +152,7 @@ TEST(LargeBatchTest, TravelsInPiecesAndARefusalNamesThePatternOfTheWhole) {
 }
 
 TEST(BatchSlicerTest, ASliceEqualsTheBatchOfItsPatterns) {
-  const Rules kinds{"f(X):-p(X)",          "f(a):-e(X,b),\\+ p(X)", "g(X,X):-e(X,Y),X\\=Y,Y\\=7",
+  const Rules kinds{"f(X):-p(X)", "f(a):-e(X,b),\\+ p(X)", "g(X,X):-e(X,Y),X\\=Y,Y\\=7",
                     "e(X,c),\\+ e(c,X),s", "f(X):-e(X,7),e(b,X)"};
   std::mt19937 random(7);
   for (int round = 0; round < 100; ++round) {
@@ -166,11 +172,12 @@ TEST(BatchSlicerTest, ASliceEqualsTheBatchOfItsPatterns) {
       std::vector<std::string> names;
       for (const uint32_t slot : b.atom_slots) names.push_back(b.relations[slot].ToString());
       for (const uint32_t slot : b.head_slots) names.push_back(b.head_names[slot]);
-      return std::tuple(names, b.constants,
-                        std::vector{b.head_arities, b.join_counts, b.body_offsets, b.body_lengths,
-                                    b.atom_arities, b.binding_offsets, b.binding_codes,
-                                    b.constant_positions, b.constant_slots, b.negated_atoms,
-                                    b.comparison_patterns, b.comparison_kinds, b.comparison_offsets});
+      return std::tuple(
+          names, b.constants,
+          std::vector{b.head_arities, b.join_counts, b.body_offsets, b.body_lengths, b.atom_arities,
+                      b.binding_offsets, b.binding_codes, b.constant_positions, b.constant_slots,
+                      b.negated_atoms, b.comparison_patterns, b.comparison_kinds,
+                      b.comparison_offsets});
     };
     ASSERT_TRUE(arrays(slice) == arrays(direct)) << "round " << round;
   }

@@ -46,7 +46,8 @@ TEST_F(FaultTest, AFullQueueRefusesWithAHintThatTheClientFollows) {
   auto third = ScoreLater(client_, dataset_);
   EXPECT_EQ(third.wait_for(std::chrono::milliseconds(100)), std::future_status::timeout);
   server_.levers.hold = false;
-  for (auto* call : {&first, &second, &third}) EXPECT_EQ(call->get().value().counts, SmallAnswers(3));
+  for (auto* call : {&first, &second, &third})
+    EXPECT_EQ(call->get().value().counts, SmallAnswers(3));
 }
 
 TEST_F(FaultTest, ACancelFreesWorkInsideAHardPattern) {
@@ -62,7 +63,8 @@ TEST_F(FaultTest, ACancelFreesWorkInsideAHardPattern) {
 TEST_F(FaultTest, ADeadlineFreesWork) {
   server_.levers.hold = true;
   const ScoreSettings settings{.deadline = absl::Now() + absl::Milliseconds(200)};
-  EXPECT_TRUE(absl::IsDeadlineExceeded(client_.ScoreAll(dataset_, SmallBatch(3), settings).status()));
+  EXPECT_TRUE(
+      absl::IsDeadlineExceeded(client_.ScoreAll(dataset_, SmallBatch(3), settings).status()));
   EXPECT_TRUE(Eventually([&] { return server_.IsIdle(); }));
 }
 

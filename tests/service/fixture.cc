@@ -26,7 +26,8 @@ class SteeredJob final : public ScoreJob {
     }
     if (levers_.hold_after == 0 && withheld_.patterns.empty()) return job_->Next(slice);
     while (!job_->done()) withheld_.Append(job_->Next(slice).value());
-    const size_t keep = withheld_.patterns.size() - std::min(Allowance(), withheld_.patterns.size());
+    const size_t keep =
+        withheld_.patterns.size() - std::min(Allowance(), withheld_.patterns.size());
     if (keep == withheld_.patterns.size()) absl::SleepFor(slice);
     ResultChunk chunk{.backend = "cpu"};
     const auto move_tail = [&](auto& from, auto& to) {

@@ -39,9 +39,9 @@ class MemoryCapTest : public testing::Test {
     posix_spawn_file_actions_adddup2(&actions, input[0], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
     const std::string memory = absl::StrCat("--memory=", kCapMiB, "MiB");
-    const char* arguments[] = {RULECOV_SERVER_PATH, "--listen=127.0.0.1:0", memory.c_str(),
-                               "--backend=cpu",     "--threads=2",          "--exit-with-stdin",
-                               "--log-level=warn",  nullptr};
+    const char* arguments[] = {
+        RULECOV_SERVER_PATH, "--listen=127.0.0.1:0", memory.c_str(),     "--backend=cpu",
+        "--threads=2",       "--exit-with-stdin",    "--log-level=warn", nullptr};
     ASSERT_EQ(
         posix_spawn(&pid_, arguments[0], &actions, nullptr, const_cast<char**>(arguments), environ),
         0);

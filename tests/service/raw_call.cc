@@ -9,7 +9,8 @@ std::shared_ptr<grpc::Channel> RawChannel(const std::string& address,
                                           grpc::ChannelArguments arguments) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel("ipv4:" + address, grpc::InsecureChannelCredentials(), arguments);
+  return grpc::CreateCustomChannel("ipv4:" + address, grpc::InsecureChannelCredentials(),
+                                   arguments);
 }
 
 RawCall::RawCall(std::shared_ptr<grpc::Channel> channel, const char* method, bool gzip)

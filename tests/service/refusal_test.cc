@@ -48,7 +48,8 @@ TEST_F(RefusalTest, MalformedFlatBatchesNameTheirPlace) {
       {"HEAD_ARITY_TOO_LARGE", "pattern 1: ", [](FlatBatch& b) { b.head_arities[1] = 17; }},
       {"ATOM_ARITY_TOO_LARGE", "pattern 2, atom 1", [](FlatBatch& b) { b.atom_arities[3] = 17; }},
       {"RESERVED_BITS", "pattern 2, atom 1", [](FlatBatch& b) { b.binding_codes[3] |= 1 << 8; }},
-      {"HEAD_INDEX_OUT_OF_RANGE", "pattern 2, atom 1", [](FlatBatch& b) { b.binding_codes[3] = 1; }},
+      {"HEAD_INDEX_OUT_OF_RANGE", "pattern 2, atom 1",
+       [](FlatBatch& b) { b.binding_codes[3] = 1; }},
       {"JOIN_INDEX_OUT_OF_RANGE", "pattern 2, atom 1", [](FlatBatch& b) { ++b.binding_codes[3]; }},
       {"UNKNOWN_SLOT", "pattern 2, atom 1", [](FlatBatch& b) { b.atom_slots[3] = 2; }},
       {"UNKNOWN_SLOT", "pattern 2: ", [](FlatBatch& b) { b.head_slots[2] = 1; }},
@@ -160,8 +161,8 @@ TEST_F(RefusalTest, BrokenUploadsLeaveNothingBehind) {
   {
     RawCall abandoned(RawChannel(server_.address()), method::kUploadDataset);
     abandoned.Write(values);
-    ASSERT_TRUE(Eventually(
-        [&] { return server_.service().memory().reserved(MemoryUse::kUploads) > 0; }));
+    ASSERT_TRUE(
+        Eventually([&] { return server_.service().memory().reserved(MemoryUse::kUploads) > 0; }));
   }
   EXPECT_EQ(client_.ListDatasets().value().size(), 1);
 }
