@@ -25,7 +25,7 @@ absl::StatusOr<std::vector<Question>> MakeQuestions(const std::shared_ptr<const 
                                                     const RuleFile& rules, size_t batch_size) {
   RULECOV_ASSIGN_OR_RETURN(const Client local, Connect({.service{BackendChoice::kCpu}}));
   RULECOV_ASSIGN_OR_RETURN(const DatasetHandle dataset, local.Upload(data));
-  const absl::StatusOr<Coverage> all = local.ScoreAll(dataset, rules.batch);
+  const absl::StatusOr<Scores> all = local.ScoreAll(dataset, rules.batch);
   if (!all.ok()) return rules.Locate(all.status());
   if (std::ranges::count(all->counts, std::optional<Counts>()) > 0) {
     return absl::InvalidArgumentError("some rules do not finish, so answers cannot be checked");
@@ -92,11 +92,11 @@ class LoadRun {
 
   void Ask(const Client& client, const Question& question, LoadClock::time_point due,
            Tally& tally) const {
-    Coverage coverage(question.batch.size());
+    Scores scores(question.batch.size());
     size_t results = 0;
     const absl::Status status =
         client.Score(dataset_, question.batch, {}, [&](const v1::ScoreResponse& chunk) {
-          coverage.Add(chunk);
+          scores.Add(chunk);
           results += chunk.patterns_size() + chunk.unfinished_size();
           return absl::OkStatus();
         });
@@ -106,7 +106,7 @@ class LoadRun {
     } else if (!status.ok()) {
       ++tally.failed;
       tally.first_failure.Update(status);
-    } else if (results != question.answer.size() || coverage.counts != question.answer) {
+    } else if (results != question.answer.size() || scores.counts != question.answer) {
       ++tally.wrong;
     } else {
       tally.exact_ms.push_back(ms);

@@ -42,8 +42,7 @@ absl::StatusOr<LoadedTask> LoadTask(const Client& client, const TaskFlags& files
   return task;
 }
 
-absl::Status PrintCoverage(const RuleFile& rules, const Coverage& coverage, bool bitsets,
-                           Format format) {
+absl::Status PrintScores(const RuleFile& rules, const Scores& scores, bool bitsets, Format format) {
   enum Column : uint8_t { kPositives, kNegatives, kRule, kPositiveBits, kNegativeBits };
   std::vector columns{"positives", "negatives", "rule"};
   if (bitsets) columns.insert(columns.end(), {"positive_bits", "negative_bits"});
@@ -52,16 +51,16 @@ absl::Status PrintCoverage(const RuleFile& rules, const Coverage& coverage, bool
   if (format == Format::kJson) columns.push_back("unfinished");
 
   const auto cell = [&](size_t row, size_t column) -> Cell {
-    const std::optional<Counts>& counts = coverage.counts[row];
+    const std::optional<Counts>& counts = scores.counts[row];
     if (column == kRule) return rules.origins[row].text;
     if (column == shared_columns) return !counts.has_value();
     if (!counts) return Unfinished();
     if (column == kPositives) return counts->positives;
     if (column == kNegatives) return counts->negatives;
-    return absl::BytesToHexString(column == kPositiveBits ? coverage.positive_bits[row]
-                                                          : coverage.negative_bits[row]);
+    return absl::BytesToHexString(column == kPositiveBits ? scores.positive_bits[row]
+                                                          : scores.negative_bits[row]);
   };
-  return Print({columns, coverage.counts.size(), cell}, format);
+  return Print({columns, scores.counts.size(), cell}, format);
 }
 
 }  // namespace
@@ -75,23 +74,22 @@ absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& f
   ScoreSettings settings = flags.settings;
   settings.examples = task.own_examples.get();
   const size_t size = task.rules.batch.size();
-  Coverage coverage(size);
+  Scores scores(size);
   double score_seconds = 0;
   {
     Progress progress("scoring", size);
     const Stopwatch scoring;
     RULECOV_RETURN_IF_ERROR(task.rules.Locate(
         client.Score(task.dataset, task.rules.batch, settings, [&](const v1::ScoreResponse& chunk) {
-          coverage.Add(chunk);
+          scores.Add(chunk);
           progress.Advance(chunk.patterns_size() + chunk.unfinished_size());
           score_seconds = scoring.seconds();
           return absl::OkStatus();
         })));
   }
-  RULECOV_RETURN_IF_ERROR(
-      PrintCoverage(task.rules, coverage, settings.want_bitsets, common.format));
+  RULECOV_RETURN_IF_ERROR(PrintScores(task.rules, scores, settings.want_bitsets, common.format));
 
-  const auto unfinished = std::ranges::count(coverage.counts, std::optional<Counts>());
+  const auto unfinished = std::ranges::count(scores.counts, std::optional<Counts>());
   if (unfinished > 0) {
     absl::FPrintF(stderr, "rulecov: %d of %d rules are unfinished: raise --work-budget%s\n",
                   unfinished, size,
@@ -101,7 +99,7 @@ absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& f
     absl::FPrintF(stderr,
                   R"({"backend": %s, "load_seconds": %.6f, "score_seconds": %.6f, )"
                   "\"rules\": %d, \"unfinished\": %d}\n",
-                  JsonString(absl::StrJoin(coverage.backends, "+")), load_seconds, score_seconds,
+                  JsonString(absl::StrJoin(scores.backends, "+")), load_seconds, score_seconds,
                   size, unfinished);
   }
   return unfinished > 0 ? kExitUnfinished : kExitSuccess;

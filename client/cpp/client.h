@@ -9,7 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "client/cpp/coverage.h"
+#include "client/cpp/scores.h"
 #include "client/cpp/transport.h"
 #include "core/base/refusal.h"
 #include "core/base/source.h"
@@ -79,15 +79,15 @@ class Client {
 
   // Scores either form of batch, and gathers the results.
   template <typename Patterns>
-  absl::StatusOr<Coverage> ScoreAll(const DatasetHandle& dataset, const Patterns& patterns,
-                                    const ScoreSettings& settings = {}) const {
-    Coverage coverage(patterns.size());
+  absl::StatusOr<Scores> ScoreAll(const DatasetHandle& dataset, const Patterns& patterns,
+                                  const ScoreSettings& settings = {}) const {
+    Scores scores(patterns.size());
     const absl::Status status = Score(dataset, patterns, settings, [&](const auto& chunk) {
-      coverage.Add(chunk);
+      scores.Add(chunk);
       return absl::OkStatus();
     });
     if (!status.ok()) return status;
-    return coverage;
+    return scores;
   }
 
   // For calls that this class has no method for.

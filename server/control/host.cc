@@ -2,9 +2,12 @@
 
 #include <malloc.h>
 #include <oneapi/tbb/info.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <string>
 #include <vector>
@@ -67,6 +70,15 @@ void KeepFreedMemory(int threads) {
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   // Each call has a thread, but only `threads` of them compute at once.
   mallopt(M_ARENA_MAX, threads);
+}
+
+void WarmHeap() {
+  constexpr size_t kHugePage = 2 << 20;
+  constexpr size_t kBytes = 6 * kHugePage;
+  void* const block = std::aligned_alloc(kHugePage, kBytes);
+  madvise(block, kBytes, MADV_HUGEPAGE);
+  if (block != nullptr) explicit_bzero(block, kBytes);
+  std::free(block);
 }
 
 }  // namespace rulecov

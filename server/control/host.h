@@ -20,4 +20,7 @@ size_t ResidentBytes();
 // page faults of the next request then cost more than copying it does.
 void KeepFreedMemory(int threads);
 
+// Takes the page faults of the first requests' buffers now. Call it after KeepFreedMemory.
+void WarmHeap();
+
 }  // namespace rulecov

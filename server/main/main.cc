@@ -106,6 +106,7 @@ void Announce(const Server& server, Service& service) {
 absl::Status RunServer(const ServerFlags& flags) {
   const sigset_t signals = BlockStopSignals();
   KeepFreedMemory(flags.service.threads.value_or(ReadHostLimits().cores));
+  WarmHeap();
   RULECOV_ASSIGN_OR_RETURN(const auto service, Service::Create(flags.service));
   RULECOV_ASSIGN_OR_RETURN(const auto server, Server::Start(*service, flags.network));
   Announce(*server, *service);

@@ -90,10 +90,9 @@ TEST_F(CoverageTest, AHardRuleIsUnfinishedAndTheOthersAreAnswered) {
 
 TEST_F(CoverageTest, BitsetsFollowTheOrderOfTheExamples) {
   const DatasetHandle dataset = client_.Upload(SmallData()).value();
-  const Coverage coverage =
-      client_.ScoreAll(dataset, SmallBatch(2), {.want_bitsets = true}).value();
-  EXPECT_THAT(coverage.positive_bits, ElementsAre("\x01", std::string(1, '\0')));
-  EXPECT_THAT(coverage.negative_bits, ElementsAre(std::string(1, '\0'), "\x03"));
+  const Scores scores = client_.ScoreAll(dataset, SmallBatch(2), {.want_bitsets = true}).value();
+  EXPECT_THAT(scores.positive_bits, ElementsAre("\x01", std::string(1, '\0')));
+  EXPECT_THAT(scores.negative_bits, ElementsAre(std::string(1, '\0'), "\x03"));
 }
 
 TEST_F(CoverageTest, ARequestMayBringItsOwnExamples) {

@@ -10,8 +10,8 @@
 namespace rulecov {
 namespace {
 
-std::future<absl::StatusOr<Coverage>> ScoreLater(const Client& client, const DatasetHandle& dataset,
-                                                 const ScoreSettings& settings = {}) {
+std::future<absl::StatusOr<Scores>> ScoreLater(const Client& client, const DatasetHandle& dataset,
+                                               const ScoreSettings& settings = {}) {
   return std::async(std::launch::async, [&client, dataset, settings] {
     return client.ScoreAll(dataset, SmallBatch(3), settings);
   });
@@ -20,7 +20,7 @@ std::future<absl::StatusOr<Coverage>> ScoreLater(const Client& client, const Dat
 class FaultTest : public testing::Test {
  protected:
   // Starts a call that stays inside the back end until `levers.hold` is cleared.
-  std::future<absl::StatusOr<Coverage>> HoldACall(const ScoreSettings& settings = {}) {
+  std::future<absl::StatusOr<Scores>> HoldACall(const ScoreSettings& settings = {}) {
     const int before = server_.levers.started;
     server_.levers.hold = true;
     auto result = ScoreLater(client_, dataset_, settings);
@@ -127,11 +127,11 @@ TEST(RestartTest, TheClientResumesAndDeliversEachResultOnce) {
   const Client client = server->Connect();
   const DatasetHandle dataset = client.Upload(SmallData()).value();
 
-  Coverage coverage(100);
+  Scores scores(100);
   std::atomic<int> results = 0;
   auto call = std::async(std::launch::async, [&] {
     return client.Score(dataset, SmallBatch(100), {}, [&](const v1::ScoreResponse& chunk) {
-      coverage.Add(chunk);
+      scores.Add(chunk);
       results += chunk.patterns_size();
       return absl::OkStatus();
     });
@@ -141,7 +141,7 @@ TEST(RestartTest, TheClientResumesAndDeliversEachResultOnce) {
   server = std::make_unique<TestServer>(ServiceOptions(), NetworkOptions{address});
   EXPECT_OK(call.get());
   EXPECT_EQ(results, 100);
-  EXPECT_EQ(coverage.counts, SmallAnswers(100));
+  EXPECT_EQ(scores.counts, SmallAnswers(100));
 }
 
 TEST(ReplicaTest, OneBatchIsSpreadOverAllAndSurvivesTheLossOfOne) {

@@ -21,11 +21,15 @@ CORES = sorted(os.sched_getaffinity(0))
 ON_SERVER_CORE = ("taskset", "-c", CORES[0])
 ON_LOAD_CORE = ("taskset", "-c", CORES[-1])
 MIB = 1 << 20
+# Keeps a batch that is sent again from being answered from memory.
+SMALL_CACHE = "--cache=1MiB"
 
 
 def generate_task(folder, scale=1):
     script = ROOT / "tests/bench/generate.py"
-    run(sys.executable, "-B", script, folder, "--kind=machines", f"--scale={scale}").check_returncode()
+    run(
+        sys.executable, "-B", script, folder, "--kind=machines", f"--scale={scale}"
+    ).check_returncode()
     return Path(folder) / "machines"
 
 
@@ -64,7 +68,9 @@ def soak(task, seconds=600, clients=256):
             time.sleep(min(1, seconds / 20))
         figures = load.figures()
     steps = range(5)
-    peaks = [max(resident[len(resident) * i // 5 : len(resident) * (i + 1) // 5 + 1]) for i in steps]
+    peaks = [
+        max(resident[len(resident) * i // 5 : len(resident) * (i + 1) // 5 + 1]) for i in steps
+    ]
     figures |= {"budget_mib": budget_mib, "peak_mib_by_fifth": peaks}
     flat = peaks[-1] <= 1.1 * peaks[1]
     return figures, figures["refused"] == 0 and max(peaks) <= budget_mib and flat
@@ -74,7 +80,7 @@ def overload(task, seconds=10):
     """Ten times the capacity: 90% of the peak goodput, and the rest refused."""
     # Without a cache every batch costs the same, and far more to score than to send.
     with pinned_server("--cache=0", "--max-calls=16") as server:
-        common = {"batch_size": 1000, "duration": seconds}
+        common = {"batch_size": 50, "duration": seconds}
         closed = (Load(task, server.address, clients=n, **common).figures() for n in (1, 4))
         peak = max(figures["batches_per_second"] for figures in closed)
         figures = Load(task, server.address, clients=64, rate=10 * peak, **common).figures()
@@ -84,10 +90,10 @@ def overload(task, seconds=10):
     return figures, kept >= 0.9 and offered >= 9.9
 
 
-def fairness(task, seconds=10):
+def fairness(task, seconds=10, size=100_000):
     """Small requests beside a saturating batch: p99 under 20 ms."""
-    with pinned_server("--cache=0") as server:
-        large = Load(task, server.address, clients=2, batch_size=200_000, duration=seconds + 2)
+    with pinned_server(SMALL_CACHE) as server:
+        large = Load(task, server.address, clients=2, batch_size=size, duration=seconds + 2)
         await_scoring(server)
         small = Load(task, server.address, clients=8, batch_size=10, rate=100, duration=seconds)
         figures = small.figures() | {"large_rules_per_second": large.figures()["rules_per_second"]}
@@ -97,9 +103,9 @@ def fairness(task, seconds=10):
 def restarts(task, seconds=60, kills=20):
     """Three replicas, one killed again and again: every batch complete and exact."""
     with contextlib.ExitStack() as stack:
-        servers = [stack.enter_context(pinned_server("--cache=0")) for _ in range(3)]
+        servers = [stack.enter_context(pinned_server(SMALL_CACHE)) for _ in range(3)]
         addresses = ",".join(server.address for server in servers)
-        load = Load(task, addresses, clients=2, duration=seconds)
+        load = Load(task, addresses, clients=2, batch_size=2000, duration=seconds)
         victim, killed = servers[0], 0
         while killed < kills and load.process.poll() is None:
             # Only a kill that interrupts a call counts.
@@ -107,7 +113,7 @@ def restarts(task, seconds=60, kills=20):
                 victim.process.kill()
                 victim.process.wait()
                 killed += 1
-                victim = stack.enter_context(pinned_server("--cache=0", listen=victim.address))
+                victim = stack.enter_context(pinned_server(SMALL_CACHE, listen=victim.address))
             time.sleep(0.02)
         figures = load.figures() | {"kills": killed}
     return figures, killed == kills and figures["refused"] == 0

@@ -119,7 +119,9 @@ class DatasetTest(TestCase):
         dataset = self.output("upload", task, server).strip()
         listed = json.loads(self.output("datasets", server, "--format=json"))
         self.assertEqual([(row["id"], row["facts"]) for row in listed], [(dataset, 2)])
-        self.assertIn("negatives\tf\t1\t2", self.output("datasets", dataset, server, "--format=tsv"))
+        self.assertIn(
+            "negatives\tf\t1\t2", self.output("datasets", dataset, server, "--format=tsv")
+        )
 
         score = ("score", "--dataset", dataset, "--rules", task / "rules.pl", server)
         self.assertEqual(self.output(*score), self.output("score", task))

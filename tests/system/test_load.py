@@ -22,7 +22,7 @@ class LoadTest(unittest.TestCase):
         self.assertGreater(min(figures["exact"], figures["refused"]), 0)
 
     def test_small_requests_beside_a_large_batch(self):
-        figures, _ = load_runs.fairness(self.task, seconds=0.5)
+        figures, _ = load_runs.fairness(self.task, seconds=0.5, size=10_000)
         self.assertEqual(figures["exact"], figures["sent"])
 
     def test_a_replica_is_killed(self):

@@ -18,8 +18,8 @@ struct Counts {
 };
 
 // The results of a whole batch, by pattern.
-struct Coverage {
-  explicit Coverage(size_t patterns) : counts(patterns) {}
+struct Scores {
+  explicit Scores(size_t patterns) : counts(patterns) {}
 
   // Takes a chunk that Client::Score delivered.
   void Add(const v1::ScoreResponse& chunk);

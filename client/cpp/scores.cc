@@ -1,8 +1,8 @@
-#include "client/cpp/coverage.h"
+#include "client/cpp/scores.h"
 
 namespace rulecov {
 
-void Coverage::Add(const v1::ScoreResponse& chunk) {
+void Scores::Add(const v1::ScoreResponse& chunk) {
   backends.insert(chunk.backend());
   for (int i = 0; i < chunk.patterns_size(); ++i) {
     counts[chunk.patterns(i)] = Counts{chunk.positives(i), chunk.negatives(i)};
