@@ -7,8 +7,6 @@ rulecov_library(rulecov_client GLOBS cpp/*.cc LINK rulecov_wire gRPC::grpc++)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(rulecov ${cli_sources})
-target_link_libraries(rulecov PRIVATE rulecov_client rulecov_readers rulecov_service CLI11::CLI11)
+target_link_libraries(rulecov PRIVATE rulecov_client rulecov_readers rulecov_service rulecov_program)
 # Nearly all of main.cc is the flag library, which is slow to optimize and runs once.
 set_source_files_properties(cli/main.cc PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
-# Binds symbols at start-up rather than during the first request.
-target_link_options(rulecov PRIVATE -Wl,-z,now)

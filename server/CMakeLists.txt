@@ -18,9 +18,15 @@ rulecov_library(rulecov_net
   GLOBS net/*.cc
   LINK rulecov_service gRPC::grpc++ gRPC::grpc++_reflection OpenSSL::Crypto prometheus-cpp::pull)
 
+# What both programs link. Symbols are bound at start-up rather than during the first request.
+add_library(rulecov_program INTERFACE)
+target_link_libraries(rulecov_program INTERFACE CLI11::CLI11)
+target_link_options(rulecov_program INTERFACE -Wl,-z,now)
+if(NOT RULECOV_SANITIZE)
+  target_sources(rulecov_program INTERFACE main/allocation.cc)
+endif()
+
 add_executable(rulecov-server main/main.cc)
-target_link_libraries(rulecov-server PRIVATE rulecov_net CLI11::CLI11)
+target_link_libraries(rulecov-server PRIVATE rulecov_net rulecov_program)
 # Nearly all of it is the flag library, which is slow to optimize and runs once.
 target_compile_options(rulecov-server PRIVATE -O1)
-# Binds symbols at start-up rather than during the first request.
-target_link_options(rulecov-server PRIVATE -Wl,-z,now)

@@ -15,6 +15,7 @@ struct ServiceOptions {
   std::optional<size_t> memory_bytes;
   std::optional<size_t> cache_bytes;
   std::optional<size_t> max_message_bytes;
+  std::optional<size_t> gpu_memory_bytes;
   int max_calls = 512;
 };
 

@@ -48,7 +48,8 @@ std::span<const Method> Methods() {
 absl::StatusOr<std::unique_ptr<Service>> Service::Create(const ServiceOptions& options) {
   RULECOV_ASSIGN_OR_RETURN(const ServiceLimits limits, LimitsFor(options));
   RULECOV_ASSIGN_OR_RETURN(auto backend,
-                           MakeBackend({options.backend, limits.threads, limits.cache_bytes}));
+                           MakeBackend({options.backend, limits.threads, limits.cache_bytes,
+                                        options.gpu_memory_bytes.value_or(0)}));
   return std::make_unique<Service>(limits, std::move(backend));
 }
 

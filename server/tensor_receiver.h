@@ -25,7 +25,7 @@ class TensorReceiver {
       : source_(source),
         code_ids_(code_ids),
         memory_(memory),
-        scratch_(memory.budget(), MemoryUse::kUploads) {}
+        scratch_(memory.Sibling(MemoryUse::kUploads)) {}
 
   // Appends each table to the source as its last byte arrives.
   absl::Status Add(const v1::TensorChunk& chunk);

@@ -27,6 +27,11 @@ bool Admission::Drain(absl::Duration timeout) {
   return emptied_.wait_for(lock, absl::ToChronoNanoseconds(timeout), [&] { return inside_ == 0; });
 }
 
+bool Admission::draining() const {
+  const std::lock_guard lock(mutex_);
+  return draining_;
+}
+
 int Admission::inside() const {
   const std::lock_guard lock(mutex_);
   return inside_;

@@ -22,6 +22,7 @@ class Admission {
 
   int limit() const { return limit_; }
   int inside() const;
+  bool draining() const;
 
  private:
   const int limit_;

@@ -62,7 +62,10 @@ class Reservation {
   void ShrinkTo(size_t bytes);
 
   size_t bytes() const { return bytes_; }
-  MemoryBudget& budget() const { return budget_; }
+  // An empty reservation on the same account.
+  Reservation Sibling(MemoryUse use) const {
+    return account_ != nullptr ? Reservation(*account_, use) : Reservation(budget_, use);
+  }
 
  private:
   std::atomic<size_t>& use_total() { return budget_.by_use_[static_cast<size_t>(use_)]; }

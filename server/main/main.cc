@@ -98,8 +98,7 @@ void Announce(const Server& server, Service& service) {
        {"threads", service.limits().threads},
        {"memory_bytes", static_cast<int64_t>(service.limits().memory_bytes)}});
   for (const DeviceState& device : service.backend().Devices()) {
-    Log(device.in_service ? LogLevel::kInfo : LogLevel::kWarn, "device",
-        {{"backend", device.backend}, {"name", device.name}, {"fault", device.fault}});
+    Log(LogLevel::kInfo, "device", {{"backend", device.backend}, {"name", device.name}});
   }
 }
 

@@ -55,6 +55,8 @@ inline void AddServiceFlags(CLI::App& app, ServiceOptions& options) {
   AddSize(app, "--memory", options.memory_bytes,
           "The memory budget, such as 4GiB [80% of the machine or its cgroup]");
   AddSize(app, "--cache", options.cache_bytes, "The part of it for sub-results [a quarter]");
+  AddSize(app, "--gpu-memory", options.gpu_memory_bytes,
+          "The budget of each GPU [80% of what is free]");
 }
 
 }  // namespace rulecov

@@ -48,11 +48,11 @@ class GrpcService::CallStream final : public Stream {
   }
 
   // Runs on another thread. Returns whether it set `cancelled`.
-  bool Check(int64_t stalled_before) {
+  bool Check(int64_t stalled_before, bool draining) {
     const int64_t since = blocked_since_;
     if (since != kNotBlocked) {
       // A blocked call learns of a cancellation by itself.
-      if (since < stalled_before) context_.TryCancel();
+      if (since < stalled_before || (since == kIdle && draining)) context_.TryCancel();
       return false;
     }
     return !cancelled && context_.IsCancelled() && !cancelled.exchange(true);
@@ -111,10 +111,11 @@ grpc::Status GrpcService::Serve(const Method& method, grpc::ServerContext& conte
 
 void GrpcService::CheckCalls(absl::Duration stall_timeout) {
   const int64_t stalled_before = absl::ToUnixNanos(absl::Now() - stall_timeout);
+  const bool draining = service_.admission().draining();
   bool any_cancelled = false;
   {
     const std::lock_guard lock(mutex_);
-    for (CallStream* stream : streams_) any_cancelled |= stream->Check(stalled_before);
+    for (CallStream* stream : streams_) any_cancelled |= stream->Check(stalled_before, draining);
   }
   if (any_cancelled) service_.scheduler().WakeCancelled();
 }

@@ -20,7 +20,8 @@ class GrpcService : public grpc::Service {
   GrpcService(rulecov::Service& service, TokenSet tokens);
 
   // Tells each call whose client has gone, and cancels those that have been blocked on their
-  // client for `stall_timeout`. gRPC's blocking API has to be asked, so call this often.
+  // client for `stall_timeout`, or that sit idle during a drain. gRPC's blocking API has to be
+  // asked, so call this often.
   void CheckCalls(absl::Duration stall_timeout);
 
  private:

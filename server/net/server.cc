@@ -5,6 +5,7 @@
 #include <grpcpp/resource_quota.h>
 #include <prometheus/exposer.h>
 
+#include <set>
 #include <thread>
 
 #include "absl/synchronization/notification.h"
@@ -165,7 +166,9 @@ class Server::Parts {
     watchdog_ = std::thread([this, stall_timeout] {
       for (int64_t tick = 1; !stopping_.WaitForNotificationWithTimeout(kWatchInterval); ++tick) {
         grpc_service_->CheckCalls(stall_timeout);
-        if (tick % kWatchesPerHealthCheck == 0) PublishHealth();
+        if (tick % kWatchesPerHealthCheck != 0) continue;
+        LogNewFaults();
+        PublishHealth();
       }
     });
   }
@@ -175,7 +178,6 @@ class Server::Parts {
     const std::pair now(service.ready(), service.healthy());
     if (std::exchange(published_, now) == now) return;
     const auto [ready, healthy] = now;
-    if (!healthy) Log(LogLevel::kError, "no device is in service");
     for (const auto& server : servers_) {
       grpc::HealthCheckServiceInterface& health = *server->GetHealthCheckService();
       health.SetServingStatus("", ready);
@@ -191,6 +193,16 @@ class Server::Parts {
   absl::Duration farewell;  // For the last replies to leave.
 
  private:
+  void LogNewFaults() {
+    for (const DeviceState& device : service.backend().Devices()) {
+      if (device.in_service || !logged_faults_.emplace(device.backend, device.ordinal).second)
+        continue;
+      Log(LogLevel::kError, "device out of service",
+          {{"backend", device.backend}, {"device", device.ordinal}, {"fault", device.fault}});
+    }
+  }
+
+  std::set<std::pair<std::string, uint32_t>> logged_faults_;  // The watchdog's.
   std::unique_ptr<GrpcService> grpc_service_;
   std::vector<std::unique_ptr<grpc::Server>> servers_;
   std::unique_ptr<prometheus::Exposer> exposer_;
