@@ -29,3 +29,4 @@ dependencies:
   - gmock
   - gtest
   - python
+  - pyyaml

@@ -1,0 +1,7 @@
+# A project outside rulecov that links the installed client.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+
+find_package(rulecov 0.1 CONFIG REQUIRED)
+add_executable(consumer main.cc)
+target_link_libraries(consumer PRIVATE rulecov::client)

@@ -1,0 +1,140 @@
+"""The chart, installed by Helm on a real kube-apiserver. There are no nodes, so no pod runs."""
+
+import json
+import os
+import secrets
+import unittest
+
+import support
+from support import CHART, background, only, output, render, run
+
+APPLY = ("kubectl", "apply", "--dry-run=server", "--warnings-as-errors", "--filename=-")
+VARIANTS = {
+    "cpu": [],
+    "gpu": [f"--values={CHART / 'values-gpu.yaml'}", "--set=runtimeClassName=nvidia"],
+    "open": ["--set=auth.tokens.enabled=false,auth.allowUnauthenticated=true,tls.enabled=false"],
+    "everything": [
+        "--set=autoscaling.enabled=true,autoscaling.queueDepth=4,monitoring.dashboard=true",
+        "--set=auth.clientCaSecret=ca,auth.tokens.existingSecret=own,tls.existingSecret=own",
+        "--set=image.pullSecrets={pull},nodeSelector.pool=big,podAnnotations.a=b,podLabels.c=d",
+        "--set=disruptionBudget.maxUnavailable=25%,resources.requests.cpu=500m",
+        "--set-json=networkPolicy.clients=[],networkPolicy.scrapers=[]",
+    ],
+}
+
+
+def as_list(objects):
+    return json.dumps({"apiVersion": "v1", "kind": "List", "items": objects})
+
+
+def pod_of(objects):
+    """Pod security only warns about a deployment, but refuses a pod."""
+    pod = only(objects, "Deployment")["spec"]["template"]
+    return pod | {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "pod"}}
+
+
+class Cluster(support.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        support.need("etcd", "helm", "kube-apiserver", "kubectl", "openssl", modules=["yaml"])
+        support.isolate()
+        super().setUpClass()
+        server = cls.start_api_server()
+        support.eventually(
+            lambda: run("kubectl", "get", "--raw=/readyz").stdout == "ok", server.log
+        )
+        output("kubectl", "create", "namespace", "lab")
+        levels = (f"pod-security.kubernetes.io/{mode}=restricted" for mode in ("enforce", "warn"))
+        output("kubectl", "label", "namespace", "lab", *levels)
+        output("kubectl", "create", "serviceaccount", "default")
+
+    @classmethod
+    def start_api_server(cls):
+        token = secrets.token_hex()
+        (cls.folder / "users.csv").write_text(f"{token},admin,admin,system:masters\n")
+        _, key = support.make_certificate(cls.folder, "accounts")
+        cluster = {
+            "server": "https://127.0.0.1:6443",
+            "certificate-authority": str(cls.folder / "apiserver.crt"),
+        }
+        context = {"cluster": "test", "user": "test", "namespace": "lab"}
+        config = {
+            "clusters": [{"name": "test", "cluster": cluster}],
+            "users": [{"name": "test", "user": {"token": token}}],
+            "contexts": [{"name": "test", "context": context}],
+            "current-context": "test",
+        }
+        (cls.folder / "config").write_text(json.dumps(config))
+        os.environ.update(KUBECONFIG=str(cls.folder / "config"), HOME=str(cls.folder))
+        cls.enterClassContext(
+            background("etcd", "--data-dir", cls.folder / "etcd", "--unsafe-no-fsync")
+        )
+        return cls.enterClassContext(
+            background(
+                "kube-apiserver",
+                "--etcd-servers=http://127.0.0.1:2379",
+                "--bind-address=127.0.0.1",
+                "--advertise-address=127.0.0.1",
+                "--endpoint-reconciler-type=none",
+                "--service-cluster-ip-range=10.96.0.0/24",
+                f"--cert-dir={cls.folder}",
+                f"--token-auth-file={cls.folder / 'users.csv'}",
+                "--service-account-issuer=test",
+                f"--service-account-key-file={key}",
+                f"--service-account-signing-key-file={key}",
+            )
+        )
+
+
+class ApiServerTest(Cluster):
+    def test_accepts_each_variant_under_restricted_pod_security(self):
+        nvidia = {"kind": "RuntimeClass", "metadata": {"name": "nvidia"}, "handler": "nvidia"}
+        nvidia["apiVersion"] = "node.k8s.io/v1"
+        output("kubectl", "create", "--filename=-", input=json.dumps(nvidia))
+        for name, flags in VARIANTS.items():
+            with self.subTest(name):
+                objects = render(*flags)
+                output(*APPLY, input=as_list([*objects, pod_of(objects)]))
+
+    def test_would_catch_a_faulty_chart(self):
+        sound = json.dumps(pod_of(render()))
+        for right, wrong, message in (
+            ('"readinessProbe"', '"readynessProbe"', "unknown field"),
+            ('"runAsNonRoot": true', '"runAsNonRoot": false', "violates PodSecurity"),
+            ('"port": 50052', '"port": "health"', "cannot unmarshal"),
+        ):
+            with self.subTest(wrong):
+                self.assert_fails(run(*APPLY, input=sound.replace(right, wrong)), message)
+
+    def test_upgrade_keeps_the_credentials_and_each_install_makes_its_own(self):
+        def credentials():
+            names = ("kept-rulecov-tokens", "kept-rulecov-tls")
+            found = json.loads(output("kubectl", "get", "secret", *names, "--output=json"))
+            return {key: value for item in found["items"] for key, value in item["data"].items()}
+
+        output("helm", "install", "kept", CHART)
+        first = credentials()
+        output("helm", "upgrade", "kept", CHART, *VARIANTS["gpu"])
+        self.assertEqual(credentials(), first)
+        renamed = run("helm", "upgrade", "kept", CHART, "--set=tls.extraNames={rulecov.example}")
+        self.assert_fails(renamed, "was made for other names")
+        output("helm", "uninstall", "kept")
+        output("helm", "install", "kept", CHART)
+        self.assertFalse(credentials().items() & first.items())
+
+
+class OperatorTest(Cluster):
+    @classmethod
+    def setUpClass(cls):
+        if "RULECOV_OPERATOR_CRDS" not in os.environ:
+            raise unittest.SkipTest("RULECOV_OPERATOR_CRDS names no Prometheus Operator CRDs")
+        super().setUpClass()
+
+    def test_accepts_the_service_monitor_and_the_alerts(self):
+        output("kubectl", "create", "--filename", os.environ["RULECOV_OPERATOR_CRDS"])
+        output("kubectl", "wait", "--for=condition=Established", "--all", "crd")
+        flags = "--set=monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.labels.a=b"
+        sound = as_list(render(flags))
+        accepted = output(*APPLY, input=sound)
+        self.assertRegex(accepted, r"(?s)prometheusrule\..*servicemonitor\.")
+        self.assert_fails(run(*APPLY, input=sound.replace("interval", "period")), "unknown field")
