@@ -45,7 +45,7 @@ class ScrapeTest(support.TestCase):
         tokens = cls.folder / "tokens"
         tokens.write_text("monitoring-test-token\n")
         cls.client = ["--server=127.0.0.1:50051", "--token-file", tokens]
-        limits = ["--max-calls=2", "--memory=64MiB", "--backend=cpu"]
+        limits = ["--max-calls=2", "--memory=64MiB", "--cache=32MiB", "--backend=cpu"]
         cls.server = cls.enterClassContext(
             background(SERVER, "--metrics-listen=127.0.0.1:9464", "--token-file", tokens, *limits)
         )
@@ -77,15 +77,17 @@ class ScrapeTest(support.TestCase):
     def use_the_server(cls):
         """Some series exist only after the first refusal of their kind."""
         large = cls.folder / "large.tsv"
-        large.write_text("".join(f"{row:0400}x\n" for row in range(150_000)))
-        run(CLI, "upload", "--facts", large, "--no-header", *cls.client, "--retry-for=0")
-        run(CLI, "info", cls.client[0])
+        large.write_text("".join(f"{row:0400}x\n" for row in range(50_000)))
+        upload = ["upload", "--facts", large, "--no-header", "--retry-for=0"]
+        load = ["load", DEMO, "--clients=16", "--duration=0.5"]
+        cls.repeat_until_refused(".*MEMORY.*", *upload, *cls.client)
+        cls.repeat_until_refused("BAD_TOKEN", "info", cls.client[0])
+        cls.repeat_until_refused("OVERLOADED", *load, *cls.client)
 
-        def overloaded():
-            output(CLI, "load", DEMO, *cls.client, "--clients=16", "--duration=0.5")
-            return has_data('rate(rulecov_refusals_total{reason="OVERLOADED"}[5m])')
-
-        eventually(overloaded)
+    @staticmethod
+    def repeat_until_refused(reason, *arguments):
+        refusals = f'rate(rulecov_refusals_total{{reason=~"{reason}"}}[5m])'
+        eventually(lambda: run(CLI, *arguments) and has_data(refusals), lambda: f"no {reason}")
 
     def test_metrics_follow_the_conventions(self):
         output("promtool", "check", "metrics", input=get("9464/metrics"))
