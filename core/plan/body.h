@@ -2,6 +2,7 @@
 
 #include <array>
 #include <span>
+#include <vector>
 
 #include "core/plan/example_lanes.h"
 #include "core/plan/node.h"
@@ -10,37 +11,26 @@
 
 namespace rulecov {
 
-// A list of factors with fixed room, so that planning a pattern allocates nothing.
-class FactorList {
- public:
-  void push_back(const Factor& factor) { factors_[size_++] = factor; }
-  void clear() { size_ = 0; }
-  // Moves the factors that use any of `variables` to `into`, keeping the order of the rest.
-  void MoveThoseWith(VariableMask variables, FactorList& into) {
-    uint32_t kept = 0;
-    for (const Factor& factor : *this) {
-      if ((factor.mask & variables) != 0) {
-        into.push_back(factor);
-      } else {
-        factors_[kept++] = factor;
-      }
+// Lists are reused from pattern to pattern, so that planning one allocates nothing.
+using FactorList = std::vector<Factor>;
+
+// Moves the factors that use any of `variables` to `into`, keeping the order of the rest.
+inline void MoveFactorsWith(VariableMask variables, FactorList& from, FactorList& into) {
+  auto kept = from.begin();
+  for (const Factor& factor : from) {
+    if ((factor.mask & variables) != 0) {
+      into.push_back(factor);
+    } else {
+      *kept++ = factor;
     }
-    size_ = kept;
   }
-  void Remove(uint32_t index) { factors_[index] = factors_[--size_]; }
+  from.erase(kept, from.end());
+}
 
-  Factor* begin() { return factors_.data(); }
-  Factor* end() { return factors_.data() + size_; }
-  const Factor* begin() const { return factors_.data(); }
-  const Factor* end() const { return factors_.data() + size_; }
-  Factor& operator[](uint32_t index) { return factors_[index]; }
-  uint32_t size() const { return size_; }
-  bool empty() const { return size_ == 0; }
-
- private:
-  uint32_t size_ = 0;
-  std::array<Factor, kMaxBodyAtoms + kMaxComparisons> factors_;
-};
+inline void RemoveFactor(FactorList& factors, size_t index) {
+  factors[index] = factors.back();
+  factors.pop_back();
+}
 
 // A pattern's body as the stages rewrite it: the AND of `open`, `solved` and the sets.
 struct Body {
@@ -63,7 +53,8 @@ struct Body {
     return true;
   }
 
-  void Start(ExampleLanes& example_lanes) {
+  void Start(ExampleLanes& example_lanes, VariableMask output_variables) {
+    outputs = output_variables;
     lanes = &example_lanes;
     open.clear();
     solved.clear();
@@ -88,6 +79,7 @@ struct Body {
 
   TableMaker& tables;
   ExampleLanes* lanes = nullptr;
+  VariableMask outputs = 0;  // Join variables whose values are wanted, so no stage removes them.
   FactorList open;
   FactorList solved;  // Tables without join variables.
   VariableMask with_set = 0;

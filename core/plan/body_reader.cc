@@ -76,11 +76,33 @@ bool AddTest(Factor factor, Workbench& bench) {
   return bench.body.Add(factor);
 }
 
+// Applies an inequality without a factor of its own, if its sides can never meet or one relation
+// holds both. That keeps it from turning a tree into a cycle.
+bool AbsorbInequality(const Comparison& inequality, Workbench& bench) {
+  Body& body = bench.body;
+  const Window right = IsConstant(inequality.right) ? Window{ConstantOf(inequality.right), 1}
+                                                    : body.WindowOf(inequality.right, body.open);
+  if (body.WindowOf(inequality.left, body.open).Intersect(right).size == 0) return true;
+  if (IsConstant(inequality.right)) return false;
+  for (Factor& factor : body.open) {
+    if (!factor.node->is_rows() || !factor.Has(inequality.left) || !factor.Has(inequality.right)) {
+      continue;
+    }
+    const Node* unequal = bench.store.WhereUnequal(
+        *factor.node, factor.DimensionOf(inequality.left), factor.DimensionOf(inequality.right));
+    if (unequal->empty()) return false;
+    factor.node = unequal;
+    return true;
+  }
+  return false;
+}
+
 bool AddComparison(Comparison comparison, Workbench& bench) {
   if (IsConstant(comparison.left)) std::swap(comparison.left, comparison.right);
   if (IsConstant(comparison.left) || comparison.left == comparison.right) {
     return (comparison.left == comparison.right) == comparison.equal;
   }
+  if (!comparison.equal && AbsorbInequality(comparison, bench)) return true;
   Shape shape;
   shape.Add(comparison.left);
   const bool with_constant = IsConstant(comparison.right);
@@ -101,11 +123,11 @@ bool AddComparison(Comparison comparison, Workbench& bench) {
 
 }  // namespace
 
-bool ReadBody(const CheckedBatch& batch, size_t pattern, Workbench& bench) {
+bool ReadBody(const RuleBody& rule, Workbench& bench) {
   VariableMask bound = kHeadVariables;
   uint64_t negated = 0;
-  for (uint32_t position = 0; position < batch.atom_count(pattern); ++position) {
-    const RuleAtom atom = batch.atom(pattern, position);
+  for (uint32_t position = 0; position < rule.atoms.size(); ++position) {
+    const RuleAtom& atom = rule.atoms[position];
     if (atom.negated) {
       negated |= uint64_t{1} << position;
       continue;
@@ -115,11 +137,11 @@ bool ReadBody(const CheckedBatch& batch, size_t pattern, Workbench& bench) {
     if (!AddPositive(factor, bench)) return false;
   }
   for (const uint32_t position : BitsOf(negated)) {
-    if (!AddTest(SelectionOf(batch.atom(pattern, position), bound, bench.store), bench)) {
+    if (!AddTest(SelectionOf(rule.atoms[position], bound, bench.store), bench)) {
       return false;
     }
   }
-  return std::ranges::all_of(batch.comparisons(pattern), [&](const Comparison& comparison) {
+  return std::ranges::all_of(rule.comparisons, [&](const Comparison& comparison) {
     return AddComparison(comparison, bench);
   });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/plan/body.h"
-#include "core/store/checked_batch.h"
+#include "core/store/rule.h"
 
 namespace rulecov {
 
@@ -9,6 +9,6 @@ namespace rulecov {
 // variables and variables local to a negation go into selections, so later stages never see them.
 //   e(X,X), r(X,c), \+ q(X,_)  ->  loops(X), r_c(X), not_q(X)
 // Returns false if the body has no solution.
-bool ReadBody(const CheckedBatch& batch, size_t pattern, Workbench& bench);
+bool ReadBody(const RuleBody& rule, Workbench& bench);
 
 }  // namespace rulecov

@@ -10,14 +10,19 @@ bool Eliminator::Run() { return Reduce(true); }
 bool Eliminator::FoldLeaves() { return Reduce(false); }
 
 bool Eliminator::LeftSparseTables() const {
+  const auto needs_search = [&](const Factor& factor) {
+    return (factor.mask & ~body_.outputs) != 0;
+  };
+  if (std::ranges::none_of(body_.open, needs_search)) return false;
   return std::ranges::any_of(body_.open, [](const Factor& factor) {
-    return factor.node->is_table() && (!factor.node->size_is_exact || factor.node->density() < 0.25);
+    return factor.node->is_table() &&
+           (!factor.node->size_is_exact || factor.node->density() < 0.25);
   });
 }
 
 bool Eliminator::Reduce(bool cycles_too) {
   if (bench_.strategy == Strategy::kWalk) return true;
-  VariableMask stuck = 0;
+  VariableMask stuck = body_.outputs;
   while (!body_.open.empty()) {
     VariableMask used = 0;
     VariableMask shared = ~kJoinVariables;
@@ -30,7 +35,7 @@ bool Eliminator::Reduce(bool cycles_too) {
     if (candidates == 0) return SolveHeadFactors();
     shared |= stuck;
 
-    const Factor* leaf = std::ranges::find_if(body_.open, [&](const Factor& factor) {
+    const auto leaf = std::ranges::find_if(body_.open, [&](const Factor& factor) {
       return (factor.mask & ~shared) != 0 && !HasSeveral(factor.mask & shared) &&
              (factor.node->arity == 2 || factor.node->is_rows());
     });
@@ -51,7 +56,7 @@ Eliminator::Outcome Eliminator::FoldLeaf(uint32_t index, VariableMask shared) {
   const uint32_t variable = LowestBit((leaf.mask & shared) != 0 ? leaf.mask & shared : leaf.mask);
   const Node* set = Fold(leaf, variable);
   if (set == nullptr) return Outcome::kDeclined;
-  body_.open.Remove(index);
+  RemoveFactor(body_.open, index);
   body_.with_set &= ~leaf.mask | MaskOf(variable);
   return body_.Add(Factor::Unary(set, variable)) ? Outcome::kDone : Outcome::kNoSolution;
 }
@@ -130,7 +135,7 @@ uint32_t Eliminator::CheapestVariable(VariableMask candidates) const {
 
 Eliminator::Outcome Eliminator::Eliminate(uint32_t variable, VariableMask shared) {
   bucket_.clear();
-  body_.open.MoveThoseWith(MaskOf(variable), bucket_);
+  MoveFactorsWith(MaskOf(variable), body_.open, bucket_);
   VariableMask used = 0;
   for (const Factor& factor : bucket_) used |= factor.mask;
   // A scan drops all of a relation's private columns in one pass.
@@ -196,7 +201,7 @@ bool Eliminator::SolveHeadFactors() {
         !bench_.allowance.Admits(body_.lanes->CostOfLift(factor), factor.node->id)) {
       continue;
     }
-    body_.open.Remove(i);
+    RemoveFactor(body_.open, i);
     if (!body_.Add(body_.lanes->Lift(factor))) return false;
   }
   return true;

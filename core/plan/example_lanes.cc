@@ -3,18 +3,21 @@
 namespace rulecov {
 
 const Node* ExampleLanes::Side(bool positive) {
-  return Cached(sides_[positive], [&] {
-    return tables_.Filled(positive ? Window{0, examples_.positives()}
-                                   : Window{examples_.positives(), examples_.negatives()});
-  });
+  return Cached(sides_[positive], [&] { return tables_.Filled(examples_.side(positive)); });
 }
 
 const Node* ExampleLanes::Values(uint32_t position) {
-  return Cached(values_[position], [&] { return ScanColumn(position, nullptr, All()); });
+  return Cached(values_[position], [&] { return Values(position, All()); });
+}
+
+const Node* ExampleLanes::Values(uint32_t position, const Node* numbers) {
+  const ShortKey key(Operation::kValues, position, numbers->id, id_);
+  if (const Node* known = store_.Find(key)) return known;
+  return store_.Remember(key, ScanColumn(position, nullptr, numbers));
 }
 
 const Node* ExampleLanes::SideValues(bool positive) {
-  return Cached(side_values_[positive], [&] { return ScanColumn(0, nullptr, Side(positive)); });
+  return Cached(side_values_[positive], [&] { return Values(0, Side(positive)); });
 }
 
 const Node* ExampleLanes::ScanColumn(uint32_t position, const Node* values, const Node* numbers) {

@@ -25,13 +25,12 @@ class ExampleLanes {
   const Node* All() {
     return Cached(all_, [&] { return tables_.Filled(window()); });
   }
-  const Node* Unit() {
-    return Cached(unit_, [&] { return tables_.Filled({0, 1}); });
-  }
   // The numbers of the positives or of the negatives.
   const Node* Side(bool positive);
   // The values at one head position.
   const Node* Values(uint32_t position);
+  // The same, of the examples in one set.
+  const Node* Values(uint32_t position, const Node* numbers);
 
   // With one argument and no example twice, an example's value can stand for its number.
   bool values_identify_examples() const {
@@ -76,7 +75,6 @@ class ExampleLanes {
   TableMaker& tables_;
   uint32_t id_ = store_.Add({})->id;
   const Node* all_ = nullptr;
-  const Node* unit_ = nullptr;
   std::array<const Node*, 2> sides_{};
   std::array<const Node*, 2> side_values_{};
   std::array<const Node*, kMaxHeadArity> values_{};

@@ -31,7 +31,7 @@ class Executor {
   // The address of an index or example block. It is either part of the dataset or, for as long as
   // the planner lives, identified by its host address together with `owner`.
   virtual const uint32_t* Place(std::span<const uint32_t> block, uint64_t owner) = 0;
-  // The address of a walk's levels or probes, until the next step has run.
+  // The address of a walk's levels or probes, or other input, until the next step has run.
   virtual const void* Stage(std::span<const std::byte> bytes) = 0;
 
   virtual void Run(const ScanStep& step, const StepInfo& info) = 0;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "core/plan/body.h"
 
@@ -16,6 +17,8 @@ class FactorKey {
   LongKey Of(Operation operation, uint32_t example_id, FactorList& factors, const Body& body,
              VariableMask eliminated, Shape& kept) {
     SortById(factors);
+    const size_t most_words = 3 + kMaxJoinVariables + (1 + kMaxAtomArity / 4) * factors.size();
+    if (words_.size() < most_words) words_.resize(most_words);
     uint32_t* next = words_.data();
     *next++ = static_cast<uint32_t>(operation) | factors.size() << 8;
     *next++ = example_id;
@@ -49,6 +52,12 @@ class FactorKey {
     return {words_.data(), static_cast<size_t>(next - words_.data())};
   }
 
+  // The latest key, for a result that is decided only within `set`.
+  LongKey Within(LongKey latest, const Node& set) {
+    words_[latest.size()] = set.id;
+    return {words_.data(), latest.size() + 1};
+  }
+
  private:
   static constexpr uint8_t kNamed = 0x40;
   static constexpr uint8_t kEliminated = 0x80;
@@ -62,7 +71,7 @@ class FactorKey {
     }
   }
 
-  std::array<uint32_t, 2 + kVariableCount + 5 * (kMaxBodyAtoms + kMaxComparisons)> words_;
+  std::vector<uint32_t> words_;
 };
 
 }  // namespace rulecov

@@ -127,9 +127,31 @@ const Node* NodeStore::Selection(const Relation& relation, std::span<const Argum
   uint32_t arity = 0;
   for (const Argument argument : arguments) arity += argument == arity ? 1 : 0;
   if (arity == relation.arity()) return Remember(key, AddRows(relation, negated));
-  selections_.emplace_back(relation.id(), arity, SelectRows(relation, arguments, arity));
-  row_bytes_ += selections_.back().bytes();
-  return Remember(key, AddRows(selections_.back(), negated));
+  return Remember(key,
+                  AddRows(Keep(relation, arity, SelectRows(relation, arguments, arity)), negated));
+}
+
+const Node* NodeStore::WhereUnequal(const Node& node, uint32_t first, uint32_t second) {
+  const ShortKey key(Operation::kUnequal, 1U << first | 1U << second, node.id);
+  if (const Node* known = Find(key)) return known;
+  const Relation& relation = *node.relation;
+  const std::span left = relation.column(first);
+  const std::span right = relation.column(second);
+  if (std::ranges::equal(left, right, std::not_equal_to())) return Remember(key, &node);
+  Rows unequal;
+  std::array<ValueId, kMaxAtomArity> tuple{};
+  for (uint32_t row = 0; row < relation.rows(); ++row) {
+    if (left[row] == right[row]) continue;
+    for (uint32_t i = 0; i < node.arity; ++i) tuple[i] = relation.column(i)[row];
+    unequal.Append(std::span(tuple).first(node.arity));
+  }
+  return Remember(key, AddRows(Keep(relation, node.arity, std::move(unequal)), false));
+}
+
+const Relation& NodeStore::Keep(const Relation& origin, uint32_t arity, Rows rows) {
+  const Relation& kept = selections_.emplace_back(origin.id(), arity, std::move(rows));
+  row_bytes_ += kept.bytes();
+  return kept;
 }
 
 IndexView NodeStore::IndexOf(const Node& node, std::span<const uint8_t> order) {

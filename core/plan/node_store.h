@@ -20,10 +20,13 @@ enum class Operation : uint32_t {
   kAny,
   kComparison,
   kEliminate,
+  kFilled,
   kFold,
   kLift,
   kRestrict,
   kSelection,
+  kUnequal,
+  kValues,
   kWalk,
 };
 
@@ -74,6 +77,9 @@ class NodeStore {
   const Node* Selection(const Relation& relation, std::span<const Argument> arguments,
                         bool negated);
 
+  // The rows of a relation node that differ in two of its dimensions.
+  const Node* WhereUnequal(const Node& node, uint32_t first, uint32_t second);
+
   // An index of a relation node whose column i is dimension `order[i]`, where steps run.
   IndexView IndexOf(const Node& node, std::span<const uint8_t> order);
 
@@ -111,6 +117,7 @@ class NodeStore {
   }
 
   const Node* AddRows(const Relation& relation, bool negated);
+  const Relation& Keep(const Relation& origin, uint32_t arity, Rows rows);
 
   Executor& executor_;
   Arena arena_;

@@ -3,6 +3,7 @@
 #include "absl/container/node_hash_map.h"
 #include "core/plan/body_reader.h"
 #include "core/plan/eliminator.h"
+#include "core/plan/prediction_planner.h"
 #include "core/plan/walk_planner.h"
 
 namespace rulecov {
@@ -10,7 +11,7 @@ namespace {
 
 // A table may cost about what the cheapest walk over the examples would.
 constexpr double kBaseAllowance = 8'000;
-constexpr double kAllowancePerExample = 16;
+constexpr double kAllowancePerWalk = 16;
 constexpr double kAllowanceGrowth = 4;
 
 using NodeList = absl::InlinedVector<const Node*, kMaxOperands>;
@@ -21,9 +22,9 @@ void Conjoin(const NodeList& sets, const Node* side, Conjunction& conjunction) {
   if (window.size == 0) return;
   conjunction.first_word = FirstWord(window);
   conjunction.word_count = WordCount(window);
-  conjunction.operands[conjunction.operand_count++] = WordsFrom(side->table, window);
+  conjunction.operands[conjunction.operand_count++] = side->table.AsSet().From(window);
   for (const Node* set : sets) {
-    conjunction.operands[conjunction.operand_count++] = WordsFrom(set->table, window);
+    conjunction.operands[conjunction.operand_count++] = set->table.AsSet().From(window);
   }
 }
 
@@ -33,41 +34,44 @@ class Planner::Stages {
  public:
   explicit Stages(Executor& executor) : bench_(executor) {}
 
-  // Walking and making tables race: whenever a walk has cost as much as a declined table would,
-  // the pattern starts again with a larger allowance. Finished tables are kept, so little is lost.
   bool Plan(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
             Coverage& coverage) {
     for (Conjunction* side : {&coverage.positives, &coverage.negatives}) {
       side->first_word = side->word_count = side->operand_count = 0;
     }
     coverage.walks.clear();
+    coverage.is_partial = false;
     const ExampleSet& examples = batch.examples(pattern);
     if (examples.size() == 0) return true;
-    bench_.strategy = limits.strategy;
-    double allowance =
-        limits.strategy != Strategy::kAuto
-            ? limits.work
-            : (kBaseAllowance + kAllowancePerExample * examples.size()) * limits.table_preference;
-    const double work_limit = WorkDone() + limits.work;
-    while (true) {
-      bench_.allowance.Start(std::min(allowance, limits.work), limits.table_bytes / 8.0);
-      bench_.body.Start(LanesOf(examples));
-      if (!ReadBody(batch, pattern, bench_) || !eliminator_.Run()) break;
-      if (limits.strategy == Strategy::kAuto && eliminator_.LeftSparseTables()) {
-        bench_.body.Start(LanesOf(examples));
-        if (!ReadBody(batch, pattern, bench_) || !eliminator_.FoldLeaves()) break;
-      }
-      const double remaining = work_limit - WorkDone();
-      allowance = std::max(allowance, bench_.allowance.cheapest_declined());
-      const bool can_buy = 2 * allowance < remaining;
-      const auto outcome = walks_.Run({.work = can_buy ? allowance : remaining,
-                                       .may_give_up_early = can_buy || limits.will_retry});
+    std::array<RuleAtom, kMaxBodyAtoms> atoms;
+    const uint32_t atom_count = batch.atom_count(pattern);
+    for (uint32_t i = 0; i < atom_count; ++i) atoms[i] = batch.atom(pattern, i);
+    const Goal goal{{{atoms.data(), atom_count}, batch.comparisons(pattern)},
+                    LanesOf(examples),
+                    0,
+                    examples.size()};
+    return Solve(goal, limits, [&](const StepInfo& limit) {
+      const auto outcome = walks_.Run(limit, limits.demand, coverage.is_partial);
       if (outcome == WalkPlanner::Outcome::kSolved) Conclude(limits.want_bitsets, coverage);
-      if (outcome != WalkPlanner::Outcome::kGaveUp) break;
-      if (!can_buy || bench_.executor.interrupted()) return false;
-      allowance *= kAllowanceGrowth;
-    }
-    return !bench_.executor.interrupted();
+      return outcome != WalkPlanner::Outcome::kGaveUp;
+    });
+  }
+
+  bool Predict(const CheckedBatch& batch, size_t pattern, bool object_identity,
+               const PlanLimits& limits, CountPredictions count) {
+    const MeasuredRule rule(batch, pattern, object_identity);
+    if (rule.is_contradictory()) return true;
+    uint64_t rows = 0;
+    for (const RuleAtom& atom : rule.body().atoms) rows += atom.relation->rows();
+    const Goal goal{rule.body(), LanesOf(ExampleSet::Implicit()), rule.outputs(), rows};
+    return Solve(goal, limits, [&](const StepInfo& limit) {
+      Predictions predictions;
+      const auto outcome = PlanPredictions(rule, limit, bench_, walks_, predictions);
+      if (outcome != WalkPlanner::Outcome::kSolved) return outcome != WalkPlanner::Outcome::kGaveUp;
+      if (bench_.executor.interrupted() || count(predictions, limit)) return true;
+      walks_.Charge(limit.work);
+      return false;
+    });
   }
 
   size_t bytes() const {
@@ -77,6 +81,46 @@ class Planner::Stages {
   const NodeStore& store() const { return bench_.store; }
 
  private:
+  struct Goal {
+    RuleBody rule;
+    ExampleLanes& lanes;
+    VariableMask outputs;
+    uint64_t walk_count;  // How many walks it would start without any table.
+  };
+
+  // Walking and making tables race: whenever a walk has cost as much as a declined table would,
+  // the pattern starts again with a larger allowance. Finished tables are kept, so little is lost.
+  // `finish` walks what is left of the body, and returns false if it gave up.
+  template <typename Finish>
+  bool Solve(const Goal& goal, const PlanLimits& limits, Finish finish) {
+    bench_.strategy = limits.strategy;
+    const bool is_free = limits.strategy == Strategy::kAuto;
+    double allowance =
+        is_free ? (kBaseAllowance + kAllowancePerWalk * goal.walk_count) * limits.table_preference
+                : limits.work;
+    const double work_limit = WorkDone() + limits.work;
+    const auto read = [&] {
+      bench_.body.Start(goal.lanes, goal.outputs);
+      return ReadBody(goal.rule, bench_);
+    };
+    while (true) {
+      bench_.allowance.Start(std::min(allowance, limits.work), limits.table_bytes / 8.0);
+      if (!read() || !eliminator_.Run()) break;
+      if (is_free && eliminator_.LeftSparseTables() && (!read() || !eliminator_.FoldLeaves()))
+        break;
+      const double remaining = work_limit - WorkDone();
+      allowance = std::max(allowance, bench_.allowance.cheapest_declined());
+      const bool can_buy = 2 * allowance < remaining;
+      if (finish(StepInfo{.work = can_buy ? allowance : remaining,
+                          .may_give_up_early = can_buy || limits.will_retry})) {
+        break;
+      }
+      if (!can_buy || bench_.executor.interrupted()) return false;
+      allowance *= kAllowanceGrowth;
+    }
+    return !bench_.executor.interrupted();
+  }
+
   double WorkDone() const { return bench_.tables.work_done() + walks_.work_done(); }
 
   ExampleLanes& LanesOf(const ExampleSet& examples) {
@@ -135,6 +179,11 @@ Planner::~Planner() = default;
 bool Planner::Plan(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
                    Coverage& coverage) {
   return stages_->Plan(batch, pattern, limits, coverage);
+}
+
+bool Planner::Predict(const CheckedBatch& batch, size_t pattern, bool object_identity,
+                      const PlanLimits& limits, CountPredictions count) {
+  return stages_->Predict(batch, pattern, object_identity, limits, count);
 }
 
 size_t Planner::bytes() const { return stages_->bytes(); }

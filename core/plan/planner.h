@@ -3,11 +3,20 @@
 #include <memory>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "core/plan/executor.h"
+#include "core/plan/predictions.h"
 #include "core/plan/strategy.h"
 #include "core/store/checked_batch.h"
 
 namespace rulecov {
+
+// The examples whose bits in a Coverage must be right.
+struct Demand {
+  Window window;
+  // Unless empty, a bitset over all examples, followed by Arena::kReadableSlack readable bytes.
+  std::span<const Word> subset;
+};
 
 // How much one pattern may cost.
 struct PlanLimits {
@@ -21,6 +30,8 @@ struct PlanLimits {
   // example or value each, come on top.
   size_t table_bytes = 0;
   bool want_bitsets = false;
+  // Narrows the walks to some examples. It needs `want_bitsets`.
+  const Demand* demand = nullptr;
 };
 
 // What is left to do for a pattern once its steps have run: count the bits of two conjunctions.
@@ -30,6 +41,8 @@ struct Coverage {
   Conjunction negatives;
   // The serials of queued walks that it rests on. It is void if one of them fails.
   absl::InlinedVector<uint32_t, 4> walks;
+  // Whether it is right only for the examples of the Demand.
+  bool is_partial = false;
 };
 
 // Turns patterns into steps, and gives its executor only those it has not given it before. It
@@ -43,6 +56,13 @@ class Planner {
   // Returns false if the pattern passed `limits.work`, or the executor was interrupted.
   bool Plan(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
             Coverage& coverage);
+
+  // Hands a rule's predictions to `count`, which returns false if it passes the work it is given,
+  // and may then be called again. It is not called if there are none. Needs an executor that runs
+  // steps at once. Returns as Plan does.
+  using CountPredictions = absl::FunctionRef<bool(const Predictions&, const StepInfo&)>;
+  bool Predict(const CheckedBatch& batch, size_t pattern, bool object_identity,
+               const PlanLimits& limits, CountPredictions count);
 
   // Host memory, without the executor's tables.
   size_t bytes() const;

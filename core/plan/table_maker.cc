@@ -108,10 +108,24 @@ Node TableMaker::Start(const Layout& layout) {
 
 const Node* TableMaker::Filled(Window window) {
   if (window.size == 0) return store_.empty();
+  const ShortKey key(Operation::kFilled, 0, window.first, window.size);
+  if (const Node* known = store_.Find(key)) return known;
   Node node = Start(Layout::OfSet(window));
   node.size = window.size;
   ScanStep step{.complement = true};
-  return Finish(node, step, {}, node.table.row_words);
+  return store_.Remember(key, Finish(node, step, {}, node.table.row_words));
+}
+
+const Node* TableMaker::Copy(Window window, std::span<const Word> words) {
+  const Node* filled = Filled(window);
+  if (filled->empty()) return filled;
+  Node node = Start(Layout::OfSet(window));
+  node.size = filled->size;
+  ProductStep step{.values = {0, 1}, .tag_count = 2, .operand_count = 2};
+  step.operands[0].words = filled->table.words;
+  step.operands[1].words = static_cast<const Word*>(
+      executor_.Stage(std::as_bytes(words.subspan(FirstWord(window), WordCount(window)))));
+  return Finish(node, step, std::array{filled}, TableWork(node.table.row_words));
 }
 
 const Node* TableMaker::And(const Node* first, const Node* second) {
@@ -124,8 +138,8 @@ const Node* TableMaker::And(const Node* first, const Node* second) {
   Node node = Start(Layout::OfSet(window));
   node.size = std::min(first->size, second->size) / 2;
   ProductStep step{.values = {0, 1}, .tag_count = 2, .operand_count = 2};
-  step.operands[0].words = WordsFrom(first->table, window);
-  step.operands[1].words = WordsFrom(second->table, window);
+  step.operands[0].words = first->table.AsSet().From(window);
+  step.operands[1].words = second->table.AsSet().From(window);
   return store_.Remember(
       key, Finish(node, step, std::array{first, second}, TableWork(node.table.row_words)));
 }
@@ -160,7 +174,8 @@ Cost TableMaker::CostWithLanes(const Node& node, uint32_t lane) {
   if (node.is_table()) return {GatherWork(layout) / 2, words};
   // A table that is nearly all zeros slows whatever reads it, so it gets no discount.
   const bool is_sparse = node.arity > 1 && words > 4 * node.size;
-  return {(TableWork(words) + node.size * kWorkPerScatteredRow) * (is_sparse ? 1 : kStoredShare), words};
+  return {(TableWork(words) + node.size * kWorkPerScatteredRow) * (is_sparse ? 1 : kStoredShare),
+          words};
 }
 
 const Node* TableMaker::MakeLanes(const Node* node, uint32_t lane) {

@@ -42,6 +42,8 @@ class TableMaker {
 
   // Every id of the window.
   const Node* Filled(Window window);
+  // The part within the window of a bitset from id 0 on.
+  const Node* Copy(Window window, std::span<const Word> words);
   const Node* And(const Node* first, const Node* second);
   // `result` if `set` has a member, and otherwise nothing.
   const Node* IfAny(const Node* set, const Node* result);
@@ -85,11 +87,6 @@ class TableMaker {
   NodeStore& store_;
   double work_done_ = 0;
 };
-
-// Where a table's words for `window` start, which must lie within its lanes.
-inline const Word* WordsFrom(const TableView& table, Window window) {
-  return table.words + (FirstWord(window) - FirstWord(table.lanes()));
-}
 
 // About what it costs to allocate, fill, count and compare a table. Past the processor's cache,
 // fresh pages and memory traffic dominate.

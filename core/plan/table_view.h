@@ -46,6 +46,11 @@ struct SetView {
     return window.Holds(id) && (words[id / kWordBits - FirstWord(window)] >> id % kWordBits & 1);
   }
 
+  // Where the words for `part` start, which must lie within the window.
+  RULECOV_HOST_DEVICE const Word* From(Window part) const {
+    return words + (FirstWord(part) - FirstWord(window));
+  }
+
   // The first member from `id` on, or else an id from `end` on. Both must lie in the window.
   RULECOV_HOST_DEVICE ValueId NextFrom(ValueId id, ValueId end) const {
     while (id < end) {

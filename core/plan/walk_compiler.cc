@@ -22,7 +22,7 @@ WalkStep WalkCompiler::Compile(std::span<const Factor> factors, VariableMask giv
   }
   WalkStep step{.lane_probe_count = static_cast<uint32_t>(probes_.size())};
   for (uint32_t depth = 0; depth < levels_.size(); ++depth) AddLevel(depth);
-  LinkLevels();
+  LinkLevels(wanted);
   step.levels = levels_.data();
   step.level_count = levels_.size();
   step.probes = probes_.data();
@@ -94,8 +94,8 @@ void WalkCompiler::AddLevel(uint32_t depth) {
   WalkLevel& level = levels_[depth];
   const uint32_t time = depth + 1;
   const Node* set = body_.SetOf(level.variable);
-  level.set =
-      set != nullptr ? set->table.AsSet() : SetView{nullptr, body_.WindowOf(level.variable, factors_)};
+  level.set = set != nullptr ? set->table.AsSet()
+                             : SetView{nullptr, body_.WindowOf(level.variable, factors_)};
   level.set_size = set != nullptr ? static_cast<uint32_t>(set->size) : level.set.window.size;
 
   level.first_probe = probes_.size();
@@ -148,7 +148,7 @@ void WalkCompiler::AddTestProbe(const Factor& factor) {
 }
 
 // A level's context is the earlier levels that it, or any level that falls back to it, reads.
-void WalkCompiler::LinkLevels() {
+void WalkCompiler::LinkLevels(VariableMask wanted) {
   std::array<uint64_t, kMaxJoinVariables> contexts{};
   uint64_t with_children = 0;
   for (uint32_t depth = levels_.size(); depth-- > 0;) {
@@ -167,8 +167,11 @@ void WalkCompiler::LinkLevels() {
     if (level.parent < 0) continue;
     contexts[level.parent] |= context & ~(uint64_t{1} << level.parent);
     with_children |= uint64_t{1} << level.parent;
-    // The first level never repeats a value, and a last level is as quick to search as to recall.
-    if (!HasSeveral(context) && level.parent > 0 && (with_children >> depth & 1) != 0) {
+    // The first level never repeats a value, and a last level is as quick to search as to recall
+    // unless all its values are wanted.
+    const bool is_slow =
+        (with_children >> depth & 1) != 0 || (wanted & MaskOf(level.variable)) != 0;
+    if (!HasSeveral(context) && level.parent > 0 && is_slow) {
       level.memo_variable = levels_[level.parent].variable;
     }
   }

@@ -29,7 +29,7 @@ class WalkCompiler {
   void AddTestProbe(const Factor& factor);
   uint32_t TimeComplete(const Factor& factor) const;
   uint32_t CountBound(const Factor& factor, uint32_t time) const;
-  void LinkLevels();
+  void LinkLevels(VariableMask wanted);
 
   Workbench& bench_;
   const Body& body_;

@@ -2,57 +2,89 @@
 
 namespace rulecov {
 
-WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit) {
+WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* demand,
+                                      bool& is_partial) {
+  between_outputs_.clear();
   while (!body_.open.empty()) {
     const VariableMask used = TakeGroup();
-    const VariableMask given = used & ~kJoinVariables;
-    const uint32_t lane_variable = DependsOnExamples(given) ? kExampleVariable
-                                   : given != 0             ? LowestBit(given)
-                                                            : kUnitVariable;
+    const VariableMask given = used & (~kJoinVariables | body_.outputs);
+    if (HasSeveral(given & body_.outputs)) {
+      between_outputs_.insert(between_outputs_.end(), group_.begin(), group_.end());
+      continue;
+    }
+    Lanes lanes{given, DependsOnExamples(given) ? kExampleVariable
+                       : given != 0             ? LowestBit(given)
+                                                : kUnitVariable};
     Shape unused;
-    const LongKey key =
-        key_.Of(Operation::kWalk, body_.lanes->id(), group_, body_, used & kJoinVariables, unused);
+    LongKey key =
+        key_.Of(Operation::kWalk, body_.lanes->id(), group_, body_, used & ~given, unused);
     const Node* set = bench_.store.Find(key);
+    if (set == nullptr && given != 0 && (demand != nullptr || body_.outputs != 0)) {
+      is_partial = true;
+      lanes.within =
+          demand != nullptr ? Demanded(*demand, lanes.variable) : body_.sets[lanes.variable];
+      key = key_.Within(key, *lanes.within);
+      set = bench_.store.Find(key);
+    }
     if (set == nullptr) {
-      set = WalkGroup(given, lane_variable, limit);
+      set = WalkGroup(lanes, limit);
       if (set == nullptr) return Outcome::kGaveUp;
       bench_.store.Remember(key, set);
     }
-    body_.with_set &= ~used;
-    if (!body_.Add(Factor::Unary(set, lane_variable))) return Outcome::kNoSolution;
+    body_.with_set &= ~used | given;
+    if (!body_.Add(Factor::Unary(set, lanes.variable))) return Outcome::kNoSolution;
   }
+  if (!between_outputs_.empty()) body_.open.swap(between_outputs_);
   return Outcome::kSolved;
+}
+
+std::optional<WalkStep> WalkPlanner::Enumerate(uint32_t lane_variable, uint32_t listed) {
+  group_ = body_.open;
+  const Lanes lanes{MaskOf(lane_variable), lane_variable, body_.sets[lane_variable]};
+  uint64_t prechecked = 0;
+  const Node* candidates = Candidates(lanes, prechecked);
+  if (candidates->empty()) return std::nullopt;
+  WalkStep step = compiler_.Compile(group_, lanes.given, prechecked, MaskOf(listed));
+  step.lane_variable = lane_variable;
+  step.candidates = candidates->table.AsSet();
+  return step;
 }
 
 // Moves one group from the open factors to `group_`, and returns its variables.
 VariableMask WalkPlanner::TakeGroup() {
-  group_.clear();
-  group_.push_back(body_.open[0]);
-  body_.open.Remove(0);
+  group_.assign(1, body_.open[0]);
+  RemoveFactor(body_.open, 0);
   VariableMask used = 0;
   for (uint32_t i = 0; i < group_.size(); ++i) {
     const VariableMask fresh = group_[i].mask & ~used;
     used |= fresh;
-    body_.open.MoveThoseWith(fresh & kJoinVariables, group_);
+    MoveFactorsWith(fresh & kJoinVariables & ~body_.outputs, body_.open, group_);
   }
   return used;
 }
 
-// The lanes that pass each relation on a head variable, which in sparse data is few of them.
-const Node* WalkPlanner::Candidates(VariableMask given, uint32_t lane_variable,
-                                    uint64_t& prechecked) {
-  ExampleLanes& lanes = *body_.lanes;
-  if (lane_variable == kUnitVariable) return lanes.Unit();
-  const bool by_examples = lane_variable == kExampleVariable;
-  const Node* candidates = by_examples ? lanes.All() : lanes.Values(lane_variable);
+const Node* WalkPlanner::Demanded(const Demand& demand, uint32_t lane_variable) {
+  const Node* numbers = demand.subset.empty() ? bench_.tables.Filled(demand.window)
+                                              : bench_.tables.Copy(demand.window, demand.subset);
+  return lane_variable == kExampleVariable ? numbers : body_.lanes->Values(lane_variable, numbers);
+}
+
+// The lanes that pass each relation on a given variable, which in sparse data is few of them.
+const Node* WalkPlanner::Candidates(const Lanes& lanes, uint64_t& prechecked) {
+  if (lanes.variable == kUnitVariable) return bench_.tables.Filled({0, 1});
+  ExampleLanes& examples = *body_.lanes;
+  const bool by_examples = lanes.variable == kExampleVariable;
+  const Node* candidates = lanes.within != nullptr ? lanes.within
+                           : by_examples           ? examples.All()
+                                                   : examples.Values(lanes.variable);
   if (bench_.strategy == Strategy::kWalk) return candidates;
-  for (uint32_t i = 0; i < std::min(group_.size(), 64U); ++i) {
+  for (uint32_t i = 0; i < std::min<size_t>(group_.size(), 64); ++i) {
     const Factor& factor = group_[i];
     if (!factor.node->is_rows() || factor.node->arity == 1) continue;
-    for (const uint32_t variable : BitsOf(factor.mask & given)) {
+    for (const uint32_t variable : BitsOf(factor.mask & lanes.given)) {
       const Node* set = eliminator_.Fold(factor, variable);
       if (set == nullptr) continue;
-      if (by_examples && !set->empty()) set = lanes.Lift(Factor::Unary(set, variable)).node;
+      if (by_examples && !set->empty()) set = examples.Lift(Factor::Unary(set, variable)).node;
       candidates = bench_.tables.And(candidates, set);
       prechecked |= uint64_t{1} << i;
     }
@@ -60,26 +92,28 @@ const Node* WalkPlanner::Candidates(VariableMask given, uint32_t lane_variable,
   return candidates;
 }
 
-const Node* WalkPlanner::WalkGroup(VariableMask given, uint32_t lane_variable,
-                                   const StepInfo& limit) {
-  ExampleLanes& lanes = *body_.lanes;
+const Node* WalkPlanner::WalkGroup(const Lanes& lanes, const StepInfo& limit) {
+  ExampleLanes& examples = *body_.lanes;
   uint64_t prechecked = 0;
-  const Node* candidates = Candidates(given, lane_variable, prechecked);
-  const bool by_examples = lane_variable == kExampleVariable;
-  const bool by_projection = by_examples && (given & ~kHeadVariables) == 0 &&
-                             given != MaskOf(lanes.examples().arity()) - 1;
-  if (by_projection) candidates = bench_.tables.And(candidates, lanes.FirstOfEachProjection(given));
+  const Node* candidates = Candidates(lanes, prechecked);
+  const bool by_examples = lanes.variable == kExampleVariable;
+  const bool by_projection = by_examples && lanes.within == nullptr &&
+                             (lanes.given & ~kHeadVariables) == 0 &&
+                             lanes.given != MaskOf(examples.examples().arity()) - 1;
+  if (by_projection) {
+    candidates = bench_.tables.And(candidates, examples.FirstOfEachProjection(lanes.given));
+  }
   if (candidates->empty()) return candidates;
 
-  WalkStep step = compiler_.Compile(group_, given, prechecked);
-  step.lane_variable = lane_variable;
+  WalkStep step = compiler_.Compile(group_, lanes.given, prechecked);
+  step.lane_variable = lanes.variable;
   if (by_examples) {
-    step.head_mask = given & kHeadVariables;
-    step.examples = lanes.block();
-    step.example_stride = lanes.examples().stride();
+    step.head_mask = lanes.given & kHeadVariables;
+    step.examples = examples.block();
+    step.example_stride = examples.examples().stride();
   }
   const Node* set = RunWalk(step, candidates, limit);
-  return set != nullptr && by_projection ? lanes.SpreadOverProjections(set, given) : set;
+  return set != nullptr && by_projection ? examples.SpreadOverProjections(set, lanes.given) : set;
 }
 
 const Node* WalkPlanner::RunWalk(WalkStep& step, const Node* candidates, StepInfo info) {
@@ -102,8 +136,7 @@ const Node* WalkPlanner::RunWalk(WalkStep& step, const Node* candidates, StepInf
       bench_.executor.Stage(std::as_bytes(std::span(step.probes, step.probe_count))));
 
   const std::optional<double> work = bench_.executor.Run(step, info);
-  work_done_ += work.value_or(info.work);
-  bench_.allowance.ChargeWalk(work.value_or(info.work));
+  Charge(work.value_or(info.work));
   if (work) return bench_.store.AddTable(node);
   bench_.executor.Shrink(node.table.words, 0);
   return nullptr;

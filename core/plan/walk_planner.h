@@ -5,6 +5,7 @@
 #include "core/plan/body.h"
 #include "core/plan/eliminator.h"
 #include "core/plan/factor_key.h"
+#include "core/plan/planner.h"
 #include "core/plan/walk_compiler.h"
 
 namespace rulecov {
@@ -19,25 +20,42 @@ class WalkPlanner {
   WalkPlanner(Workbench& bench, Eliminator& eliminator)
       : bench_(bench), body_(bench.body), eliminator_(eliminator), compiler_(bench) {}
 
-  // `limit` applies to each walk.
-  Outcome Run(const StepInfo& limit);
+  // `limit` applies to each walk. Groups with several output variables stay open. `is_partial` is
+  // set if the demand, which may be null, narrowed a walk.
+  Outcome Run(const StepInfo& limit, const Demand* demand, bool& is_partial);
 
-  // The work of all walks so far.
+  // A walk over all open factors that lists the values of `listed` for each of `lane_variable`,
+  // which must have a set. It has no table. Returns nothing if it has no candidates.
+  std::optional<WalkStep> Enumerate(uint32_t lane_variable, uint32_t listed);
+
+  // Accounts for a walk.
+  void Charge(double work) {
+    work_done_ += work;
+    bench_.allowance.ChargeWalk(work);
+  }
   double work_done() const { return work_done_; }
 
  private:
-  VariableMask TakeGroup();
-  // These return null if the walk gave up.
-  const Node* WalkGroup(VariableMask given, uint32_t lane_variable, const StepInfo& limit);
-  const Node* RunWalk(WalkStep& step, const Node* candidates, StepInfo info);
+  // Where the walks of the current group start.
+  struct Lanes {
+    VariableMask given;
+    uint32_t variable;
+    const Node* within = nullptr;  // If present, the only lanes that matter.
+  };
 
-  const Node* Candidates(VariableMask given, uint32_t lane_variable, uint64_t& prechecked);
+  VariableMask TakeGroup();
+  const Node* Demanded(const Demand& demand, uint32_t lane_variable);
+  const Node* Candidates(const Lanes& lanes, uint64_t& prechecked);
+  // These return null if the walk gave up.
+  const Node* WalkGroup(const Lanes& lanes, const StepInfo& limit);
+  const Node* RunWalk(WalkStep& step, const Node* candidates, StepInfo info);
 
   Workbench& bench_;
   Body& body_;
   Eliminator& eliminator_;
   WalkCompiler compiler_;
   FactorList group_;
+  FactorList between_outputs_;
   FactorKey key_;
   uint32_t walk_count_ = 0;
   double work_done_ = 0;

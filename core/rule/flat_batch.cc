@@ -15,9 +15,10 @@ class Flattener {
  public:
   absl::Status Add(const Pattern& pattern) {
     const auto index = static_cast<uint32_t>(flat_.size());
-    // The shape is checked before and after, so that the work between is bounded.
+    // The shape is checked before and after, so that the work between is bounded. Only then is it
+    // known whether the head adds comparisons to an empty body.
     PatternShape shape{pattern.head.terms.size(), pattern.body.size(), 0,
-                       pattern.inequalities.size()};
+                       std::max<size_t>(pattern.inequalities.size(), 1)};
     RULECOV_RETURN_IF_ERROR(CheckShape(shape, index));
     head_ = &pattern.head.terms;
     joins_.clear();

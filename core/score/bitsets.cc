@@ -27,8 +27,7 @@ std::string BitsIn(std::span<const Word> words, Window window) {
 
 std::pair<std::string, std::string> SplitBitsets(std::span<const Word> covered,
                                                  const ExampleSet& examples) {
-  return {BitsIn(covered, {0, examples.positives()}),
-          BitsIn(covered, {examples.positives(), examples.negatives()})};
+  return {BitsIn(covered, examples.side(true)), BitsIn(covered, examples.side(false))};
 }
 
 }  // namespace rulecov

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
-#include "core/score/bitsets.h"
+#include "core/score/answers.h"
 #include "core/score/simd.h"
 #include "core/score/workspace_pool.h"
 
@@ -14,7 +14,7 @@ constexpr std::string_view kCpu = "cpu";
 
 // Hard patterns wait for a later round with more work each, so they cannot hold up easy ones.
 constexpr double kFirstRoundWork = 4e6;
-constexpr double kFirstRoundWorkPerExample = 500;
+constexpr double kFirstRoundWorkPerLane = 500;
 constexpr double kRoundGrowth = 8;
 
 // From this many rows on, single steps are long enough to share out, and one cache serves all
@@ -32,8 +32,7 @@ class CpuJob final : public ScoreJob {
       : batch_(std::move(batch)),
         control_(threads, options),
         pool_(pool),
-        strategy_(options.strategy),
-        want_bitsets_(options.want_bitsets),
+        options_(options),
         budget_(options.work_budget != 0 ? options.work_budget
                                          : DefaultWorkBudget(batch_->dataset())),
         pending_(options.patterns) {
@@ -97,10 +96,11 @@ class CpuJob final : public ScoreJob {
   void RunTurn(absl::Time end, Turn& turn) {
     if (next_ >= pending_.size() || bitset_bytes_ >= kBitsetBytesPerChunk) return;
     WorkspacePool::Lease lease(pool_, batch_->shared_dataset(), control_);
-    PlanLimits limits{
-        .strategy = strategy_, .table_bytes = lease.room(), .want_bitsets = want_bitsets_};
-    Coverage coverage;
+    PlanLimits limits{.strategy = options_.strategy,
+                      .table_bytes = lease.room(),
+                      .want_bitsets = options_.want_bitsets};
     // The clock is read only after a pattern that made something, and once a claim.
+    const bool is_plain = !options_.want_bitsets && !batch_->is_for_measures();
     uint64_t steps_seen = lease->executor.step_count();
     const auto is_over = [&] {
       return bitset_bytes_ >= kBitsetBytesPerChunk || control_.ShouldStop() || absl::Now() >= end;
@@ -115,8 +115,8 @@ class CpuJob final : public ScoreJob {
           turn.left_over.push_back(pattern);
           continue;
         }
-        Score(pattern, limits, *lease, coverage, turn);
-        if (!want_bitsets_ && lease->executor.step_count() == steps_seen) continue;
+        Score(pattern, limits, lease->planner, turn);
+        if (is_plain && lease->executor.step_count() == steps_seen) continue;
         over = is_over();
         lease.KeepToBudget();
         steps_seen = lease->executor.step_count();
@@ -126,36 +126,31 @@ class CpuJob final : public ScoreJob {
     }
   }
 
-  void Score(uint32_t pattern, PlanLimits& limits, Workspace& workspace, Coverage& coverage,
-             Turn& turn) {
-    const ExampleSet& examples = batch_->examples(pattern);
-    const double round_work =
-        (kFirstRoundWork + kFirstRoundWorkPerExample * examples.size()) * round_scale_;
+  void Score(uint32_t pattern, PlanLimits& limits, Planner& planner, Turn& turn) {
+    const uint32_t lanes =
+        batch_->is_for_measures() ? batch_->head(pattern).rows() : batch_->examples(pattern).size();
+    const double round_work = (kFirstRoundWork + kFirstRoundWorkPerLane * lanes) * round_scale_;
     limits.will_retry = 2 * round_work < budget_;
     limits.work = limits.will_retry ? round_work : budget_;
-    if (!workspace.planner.Plan(*batch_, pattern, limits, coverage)) {
-      (limits.will_retry ? turn.deferred : turn.chunk.unfinished).push_back(pattern);
+    const Attempt attempt{*batch_, pattern, limits, planner, control_};
+    ResultChunk& chunk = turn.chunk;
+    const bool answered =
+        batch_->is_for_measures()    ? AnswerMeasures(attempt, options_.measure, chunk)
+        : options_.questions.empty() ? AnswerCoverage(attempt, chunk)
+                                     : AnswerQuestion(attempt, options_.questions[pattern], chunk);
+    if (!answered) {
+      (limits.will_retry ? turn.deferred : chunk.unfinished).push_back(pattern);
       return;
     }
-    turn.chunk.patterns.push_back(pattern);
-    turn.chunk.positives.push_back(simd::CountOnes(coverage.positives));
-    turn.chunk.negatives.push_back(simd::CountOnes(coverage.negatives));
-    if (!want_bitsets_) return;
-    std::vector<Word> covered(examples.stride() / kWordBits);
-    for (const Conjunction* side : {&coverage.positives, &coverage.negatives}) {
-      for (uint32_t i = 0; i < side->word_count; ++i) covered[side->first_word + i] |= side->At(i);
-    }
-    auto [positives, negatives] = SplitBitsets(covered, examples);
-    bitset_bytes_ += positives.size() + negatives.size();
-    turn.chunk.positive_bits.push_back(std::move(positives));
-    turn.chunk.negative_bits.push_back(std::move(negatives));
+    chunk.patterns.push_back(pattern);
+    if (chunk.positive_bits.empty()) return;
+    bitset_bytes_ += chunk.positive_bits.back().size() + chunk.negative_bits.back().size();
   }
 
   const std::shared_ptr<const CheckedBatch> batch_;
   RunControl control_;
   WorkspacePool& pool_;
-  const Strategy strategy_;
-  const bool want_bitsets_;
+  const ScoreOptions options_;
   const double budget_;
 
   // This round's patterns are `pending_` from `next_` on, then `left_over_`.

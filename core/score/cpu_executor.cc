@@ -9,13 +9,7 @@
 namespace rulecov {
 namespace {
 
-// Long enough to be worth another thread, and short enough to stop promptly.
-constexpr double kWorkPerPart = 100'000;
 constexpr uint32_t kWordsPerCacheLine = 8;
-
-uint32_t PartsFor(double work, uint32_t most) {
-  return static_cast<uint32_t>(std::clamp<double>(work / kWorkPerPart, 1, std::max(most, 1U)));
-}
 
 // The semi-join of a binary relation from its smaller side, which most scans of sparse data are.
 void PushThroughRows(const ScanStep& step, RowRange driver_words, Word* words) {
@@ -80,10 +74,6 @@ void WalkWords(const WalkStep& step, RowRange words, FuelTank& tank) {
   }
 }
 
-uint64_t CountWords(const Word* words, size_t count) {
-  return simd::CountOnes({0, static_cast<uint32_t>(count), 1, {words}});
-}
-
 }  // namespace
 
 bool CpuExecutor::ShouldStop() {
@@ -139,28 +129,15 @@ void CpuExecutor::Run(const ProductStep& step, const StepInfo& info) { FillInTil
 
 std::optional<double> CpuExecutor::Run(const WalkStep& step, const StepInfo& info) {
   const uint32_t words = step.out.row_words;
-  FuelTank tank(info, CountWords(step.candidates.words, words), *control_);
-  // A lane's cost is unknown until some have run, so threads join in only once the walk is slow.
-  uint32_t next = 0;
-  for (uint32_t size = 1; next < words && !tank.dry(); size *= 2) {
-    if (control_->threads() > 1 && tank.work_done() > kWorkPerPart) break;
-    const uint32_t end = control_->threads() > 1 ? std::min(words, next + size) : words;
-    WalkWords(step, {std::exchange(next, end), end}, tank);
-  }
-  if (next < words && !tank.dry()) {
-    const uint32_t parts = PartsFor(tank.work_done() * words / next, words - next);
-    control_->ForEach(parts, [&](uint32_t part) {
-      const RowRange share = PartOf(words - next, part, parts);
-      WalkWords(step, {next + share.begin, next + share.end}, tank);
-    });
-  }
+  FuelTank tank(info, simd::CountOnes(step.candidates.words, words), *control_);
+  tank.Spread(words, [&](RowRange share) { WalkWords(step, share, tank); });
   if (!tank.dry()) return tank.work_done();
   ShouldStop();
   return std::nullopt;
 }
 
 std::optional<uint64_t> CpuExecutor::Inspect(const TableView& table) {
-  return CountWords(table.words, table.word_count());
+  return simd::CountOnes(table.words, table.word_count());
 }
 
 }  // namespace rulecov

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 #include "core/plan/executor.h"
 #include "core/score/dead_ends.h"
@@ -13,7 +14,7 @@ namespace rulecov {
 class FuelTank {
  public:
   // The walk has `parts` to get through, which is how its pace is judged.
-  FuelTank(const StepInfo& info, uint32_t parts, const RunControl& control)
+  FuelTank(const StepInfo& info, uint32_t parts, RunControl& control)
       : capacity_(info.work / kWorkPerFuel),
         paced_(info.may_give_up_early),
         parts_(parts),
@@ -68,6 +69,27 @@ class FuelTank {
     uint32_t parts_done_ = 0;
   };
 
+  // Calls `walk` on ranges that cover `words` words of lanes. What a lane costs is unknown until
+  // some have run, so other threads join in only once the walk proves slow.
+  template <typename Walk>
+  void Spread(uint32_t words, Walk walk) {
+    if (control_.threads() == 1) return walk({0, words});
+    uint32_t next = 0;
+    while (next < words && work_done() < kWorkPerPart && !dry()) {
+      const uint32_t end = std::min(words, 2 * next + 1);
+      walk({std::exchange(next, end), end});
+    }
+    if (next == words || dry()) return;
+    const uint32_t parts =
+        PartsFor(work_done() * words / next, std::min(words - next, 16U * control_.threads()));
+    control_.ForEach(parts, [&](uint32_t part) {
+      const RowRange share = PartOf(words - next, part, parts);
+      walk({next + share.begin, next + share.end});
+    });
+  }
+
+  // Ends the walk on all threads.
+  void Drain() { dry_ = true; }
   bool dry() const { return dry_; }
   double work_done() const { return static_cast<double>(burnt_) * kWorkPerFuel; }
 
@@ -79,7 +101,7 @@ class FuelTank {
   double capacity_;
   bool paced_;
   uint32_t parts_;
-  const RunControl& control_;
+  RunControl& control_;
   std::atomic<int64_t> burnt_ = 0;
   std::atomic<uint32_t> parts_done_ = 0;
   std::atomic<bool> dry_ = false;

@@ -3,6 +3,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "absl/time/clock.h"
@@ -44,6 +45,13 @@ class RunControl {
   // One per job, so that the calling thread always has a place in it. It starts on first use.
   tbb::task_arena arena_{threads_};
 };
+
+// Long enough to be worth another thread, and short enough to stop promptly.
+inline constexpr double kWorkPerPart = 100'000;
+
+inline uint32_t PartsFor(double work, uint32_t most) {
+  return static_cast<uint32_t>(std::clamp<double>(work / kWorkPerPart, 1, std::max(most, 1U)));
+}
 
 // Part `index` of `count` near-equal parts of the numbers below `size`.
 inline RowRange PartOf(uint32_t size, uint32_t index, uint32_t count) {

@@ -18,6 +18,10 @@ const char* InstructionSet();
 
 uint64_t CountOnes(const Conjunction& conjunction);
 
+inline uint64_t CountOnes(const Word* words, size_t count) {
+  return CountOnes({0, static_cast<uint32_t>(count), 1, {words}});
+}
+
 void FillTile(const ProductStep& step, const Tile& tile);
 void FillTile(const GatherStep& step, const Tile& tile);
 

@@ -43,7 +43,6 @@ class WorkspacePool {
     ~Lease();
 
     Workspace* operator->() const { return entry_.workspace.get(); }
-    Workspace& operator*() const { return *entry_.workspace; }
     // What one more pattern may add without passing the budget.
     size_t room() const { return pool_.budget_ / (4 * pool_.leases_); }
 

@@ -23,6 +23,10 @@ class ExampleSet {
   uint32_t positives() const { return positives_; }
   uint32_t negatives() const { return size_ - positives_; }
   uint32_t size() const { return size_; }
+  // The numbers of the positives or of the negatives.
+  Window side(bool positive) const {
+    return positive ? Window{0, positives()} : Window{positives(), negatives()};
+  }
 
   // One column-major buffer. Its columns lie `stride()` apart: a whole number of 64-example words.
   std::span<const ValueId> block() const { return block_; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "core/base/bounds.h"
 
@@ -28,6 +29,9 @@ RULECOV_HOST_DEVICE constexpr ValueId ConstantOf(Argument argument) {
   return argument - kFirstConstant;
 }
 
+// Measures walk over each head variable too, and may need one more to give it its range.
+inline constexpr uint32_t kMaxMeasuredJoinVariables = kMaxJoinVariables - 4;
+
 struct RuleAtom {
   const Relation* relation;
   const Argument* arguments;  // As many as the relation's arity.
@@ -38,6 +42,11 @@ struct Comparison {
   Argument left;
   Argument right;
   bool equal;
+};
+
+struct RuleBody {
+  std::span<const RuleAtom> atoms;
+  std::span<const Comparison> comparisons;
 };
 
 }  // namespace rulecov

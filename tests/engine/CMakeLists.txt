@@ -1,4 +1,3 @@
 rulecov_library(rulecov_test_support GLOBS support/*.cc LINK rulecov_engine rulecov_syntax)
-target_compile_options(rulecov_test_support PRIVATE -O1)
 
 rulecov_test(engine_test GLOBS *_test.cc LABEL core LINK rulecov_test_support)

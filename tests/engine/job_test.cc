@@ -59,7 +59,7 @@ TEST(Job, MarksARulePastItsWorkBudget) {
 
 TEST(Job, MarksARulePastTheDeadline) {
   ExpectOnlyTheHopelessRuleUnfinished(
-      {.work_budget = ~uint64_t{0}, .deadline = absl::Now() + absl::Seconds(3)});
+      {.work_budget = ~uint64_t{0}, .deadline = absl::Now() + absl::Seconds(2)});
 }
 
 TEST(Job, MarksEverythingAfterAPastDeadline) {

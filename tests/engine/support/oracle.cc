@@ -1,7 +1,6 @@
 #include "tests/engine/support/oracle.h"
 
 #include <algorithm>
-#include <array>
 
 #include "absl/strings/str_cat.h"
 
@@ -10,23 +9,19 @@ namespace {
 
 const Value* Lookup(const Term& term, const Assignment& assignment) {
   if (const auto* value = std::get_if<Value>(&term)) return value;
-  const auto found = assignment.find(std::get<Variable>(term).id);
-  return found == assignment.end() ? nullptr : &found->second;
+  return assignment.at(std::get<Variable>(term).id);
 }
 
-std::optional<Assignment> Unify(const Atom& atom, const Tuple& tuple, const Assignment& known) {
+std::optional<Assignment> Unify(const Atom& atom, const Tuple& tuple, Assignment assignment) {
   for (size_t i = 0; i < tuple.size(); ++i) {
-    const Value* value = Lookup(atom.terms[i], known);
-    if (value != nullptr && *value != tuple[i]) return std::nullopt;
-  }
-  Assignment extended = known;
-  for (size_t i = 0; i < tuple.size(); ++i) {
-    const auto* variable = std::get_if<Variable>(&atom.terms[i]);
-    if (variable != nullptr && extended.emplace(variable->id, tuple[i]).first->second != tuple[i]) {
+    const Value* value = Lookup(atom.terms[i], assignment);
+    if (value == nullptr) {
+      assignment[std::get<Variable>(atom.terms[i]).id] = &tuple[i];
+    } else if (*value != tuple[i]) {
       return std::nullopt;
     }
   }
-  return extended;
+  return assignment;
 }
 
 Signature SignatureOf(const Atom& atom) {

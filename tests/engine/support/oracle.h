@@ -1,7 +1,7 @@
 #pragma once
 
+#include <array>
 #include <functional>
-#include <map>
 
 #include "core/score/backend.h"
 #include "tests/engine/support/task.h"
@@ -9,7 +9,8 @@
 // The semantics, stated as plainly as possible: recursion over values, with no ids or indexes.
 namespace rulecov::testing {
 
-using Assignment = std::map<uint32_t, Value>;
+// By variable id; null while unbound.
+using Assignment = std::array<const Value*, 64>;
 
 // Calls `accept` with each extension of `start` that satisfies the body, until it returns true.
 bool AnySolution(const Task& task, const Pattern& pattern, const Assignment& start,

@@ -1,0 +1,58 @@
+#include "core/plan/prediction_planner.h"
+
+namespace rulecov {
+
+WalkPlanner::Outcome PlanPredictions(const MeasuredRule& rule, const StepInfo& limit,
+                                     Workbench& bench, WalkPlanner& walks,
+                                     Predictions& predictions) {
+  using Outcome = WalkPlanner::Outcome;
+  Body& body = bench.body;
+  for (const uint32_t variable : BitsOf(body.outputs & ~body.with_set)) {
+    const Node* anything = bench.tables.Filled(body.WindowOf(variable, body.open));
+    if (!body.Add(Factor::Unary(anything, variable))) return Outcome::kNoSolution;
+  }
+  bool is_partial = false;
+  if (const Outcome outcome = walks.Run(limit, nullptr, is_partial); outcome != Outcome::kSolved) {
+    return outcome;
+  }
+
+  predictions.first_position = rule.functional_position();
+  const Argument first = rule.head(predictions.first_position);
+  const Argument second = rule.head(1 - predictions.first_position);
+  const auto values_of = [&](Argument argument) {
+    return (IsConstant(argument) ? bench.tables.Filled({ConstantOf(argument), 1})
+                                 : body.sets[argument])
+        ->table.AsSet();
+  };
+  predictions.firsts = values_of(first);
+  predictions.seconds = values_of(second);
+  std::array<Argument, 2> projection{NodeStore::kFirstLocal, NodeStore::kFirstLocal};
+  projection[predictions.first_position] = 0;
+  predictions.known_firsts =
+      bench.tables.WithLanes(bench.store.Selection(rule.relation(), projection, false), 0)
+          ->table.AsSet();
+
+  const auto is_pair_table = [&](const Factor& factor) {
+    return factor.node->is_table() && factor.mask == body.outputs;
+  };
+  if (body.open.empty()) {
+    predictions.form =
+        first == second ? Predictions::Form::kDiagonal : Predictions::Form::kAllPairs;
+  } else if (body.open.size() < kMaxOperands && std::ranges::all_of(body.open, is_pair_table)) {
+    predictions.form = Predictions::Form::kTables;
+    for (const Factor& factor : body.open) {
+      predictions.tables.push_back(
+          bench.tables.WithLanes(factor.node, factor.DimensionOf(second))->table);
+    }
+  } else {
+    const std::optional<WalkStep> walk = walks.Enumerate(first, second);
+    if (!walk) return Outcome::kNoSolution;
+    predictions.form = Predictions::Form::kWalk;
+    predictions.walk = *walk;
+    predictions.firsts = walk->candidates;
+    while (walk->levels[predictions.listed_level].variable != second) ++predictions.listed_level;
+  }
+  return Outcome::kSolved;
+}
+
+}  // namespace rulecov

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "core/plan/walk.h"
+
+namespace rulecov {
+
+// The head tuples for which a body holds, as pairs (first, second) that are never listed in
+// memory. `first` is the functional argument: the one by which PCA counts.
+struct Predictions {
+  enum class Form : uint8_t {
+    kAllPairs,  // Each of `firsts` with each of `seconds`.
+    kDiagonal,  // Each of `firsts` with itself.
+    kTables,    // The pairs of kAllPairs that every one of `tables` holds.
+    kWalk,      // Each of `firsts` with each value that `walk` finds for it at `listed_level`.
+  };
+
+  Form form = Form::kAllPairs;
+  uint32_t first_position = 0;  // In the head.
+  SetView firsts;
+  SetView seconds;
+  SetView known_firsts;           // The functional arguments that have some head fact.
+  std::vector<TableView> tables;  // With `second` as their lanes.
+  WalkStep walk{};
+  uint32_t listed_level = 0;
+};
+
+}  // namespace rulecov

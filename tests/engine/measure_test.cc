@@ -1,0 +1,168 @@
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+#include "core/rule/reasons.h"
+#include "core/score/cpu_backend.h"
+#include "tests/engine/support/oracle.h"
+#include "tests/engine/support/random_task.h"
+
+namespace rulecov::testing {
+namespace {
+
+std::shared_ptr<const CheckedBatch> MeasureBatchOf(const Task& task) {
+  return CheckedBatch::CheckForMeasures(*Flatten(task.patterns), DatasetOf(task)).value();
+}
+
+// States a rule's range and object identity as more atoms and inequalities.
+Pattern Spelled(Pattern pattern, bool object_identity) {
+  std::vector<Term> bound;
+  std::vector<Term> terms = pattern.head.terms;
+  for (const Atom& atom : pattern.body) {
+    for (const Term& term : atom.terms) {
+      if (!atom.negated) bound.push_back(term);
+      if (!atom.negated || std::holds_alternative<Value>(term)) terms.push_back(term);
+    }
+  }
+  for (const auto& [left, right] : pattern.inequalities) terms.insert(terms.end(), {left, right});
+  for (size_t i = 0; i < terms.size() && object_identity; ++i) {
+    for (size_t j = 0; j < i; ++j) {
+      if (std::ranges::find(terms, terms[i]) == terms.begin() + i && terms[i] != terms[j])
+        pattern.inequalities.push_back({terms[i], terms[j]});
+    }
+  }
+  for (uint32_t position = 0; position < 2; ++position) {
+    const Term& term = pattern.head.terms[position];
+    if (std::holds_alternative<Value>(term) || std::ranges::count(bound, term) > 0) continue;
+    Atom range{pattern.head.relation, {Variable{60 + position}, Variable{60 + position}}};
+    range.terms[position] = bound.emplace_back(term);
+    pattern.body.push_back(range);
+  }
+  return pattern;
+}
+
+Measures OracleMeasures(const Task& task, const Pattern& pattern, bool object_identity) {
+  const std::vector<Term>& head = pattern.head.terms;
+  std::set<Tuple> predicted;
+  AnySolution(task, Spelled(pattern, object_identity), {}, [&](const Assignment& assignment) {
+    Tuple tuple;
+    for (const Term& term : head) {
+      const auto* variable = std::get_if<Variable>(&term);
+      tuple.push_back(variable != nullptr ? *assignment.at(variable->id) : std::get<Value>(term));
+    }
+    predicted.insert(tuple);
+    return false;
+  });
+  const std::vector<Tuple>& rows = task.facts.at({pattern.head.relation, 2});
+  const std::set<Tuple> facts(rows.begin(), rows.end());
+  std::set<Value> columns[2];
+  for (const Tuple& fact : facts) {
+    for (const int i : {0, 1}) columns[i].insert(fact[i]);
+  }
+  const bool by_object = head[0].index() != head[1].index() ? std::holds_alternative<Value>(head[0])
+                                                            : columns[0].size() < columns[1].size();
+  Measures measures{.body_size = predicted.size(), .head_size = facts.size()};
+  for (const Tuple& tuple : predicted) {
+    measures.support += facts.count(tuple);
+    measures.pca_body_size += columns[by_object].count(tuple[by_object]);
+  }
+  return measures;
+}
+
+// Gives each random pattern a head of a stored relation, mostly over variables of its body.
+Task RandomGraphTask(uint32_t seed, const TaskSize& size) {
+  Task task = RandomTask(seed, size);
+  std::mt19937 random(seed);
+  std::erase_if(task.patterns, [](const Pattern& pattern) {
+    return !pattern.inequalities.empty() && pattern.head.terms.size() != 2;
+  });
+  for (Pattern& pattern : task.patterns) {
+    const std::vector<Term>& terms = pattern.body[random() % pattern.body.size()].terms;
+    if (pattern.head.terms.size() != 2) {
+      pattern.head.terms = {Variable{0}, terms.empty() ? Variable{1} : terms.back()};
+    }
+    pattern.head.relation = "r" + std::to_string(4 + random() % 5);
+  }
+  return task;
+}
+
+TEST(Measures, EqualOracle) {
+  uint64_t supported = 0;
+  for (uint32_t seed = 0; seed < 30; ++seed) {
+    const Task task = RandomGraphTask(
+        seed, seed % 5 == 0 ? TaskSize{.values = 150, .facts = 60, .examples = 0, .atoms = 2}
+                            : TaskSize{.values = 6, .facts = 12, .examples = 0, .atoms = 4});
+    const auto batch = MeasureBatchOf(task);
+    for (const bool object_identity : {false, true}) {
+      std::vector<Measures> expected;
+      for (const Pattern& pattern : task.patterns) {
+        supported += expected.emplace_back(OracleMeasures(task, pattern, object_identity)).support;
+      }
+      for (const Strategy strategy :
+           {Strategy::kAuto, Strategy::kWalk, Strategy::kSemiJoin, Strategy::kLanes}) {
+        const auto result = ScoreAll(*MakeCpuBackend({}), batch,
+                                     {.strategy = strategy, .measure = {object_identity}});
+        ASSERT_EQ(result->measures.size(), expected.size());
+        for (size_t i = 0; i < expected.size(); ++i) {
+          ASSERT_EQ(result->measures[i], expected[i])
+              << ToString(task.patterns[i]) << ", seed " << seed << ", strategy "
+              << static_cast<int>(strategy) << ", object identity " << object_identity;
+        }
+      }
+    }
+  }
+  EXPECT_GT(supported, 500);
+}
+
+TEST(Measures, PathsAgreeAcrossStrategiesThreadsAndCaps) {
+  Task task = ParseTask("", "",
+                        "e(X,Y):-e(X,A),e(A,B),e(B,Y). e(X,Y):-e(A,X),e(A,B),e(C,B),e(C,Y). "
+                        "e(X,Y):-e(X,A),e(A,Y),e(A,B),e(B,X). e(X,Y):-e(X,A),e(B,Y).");
+  std::mt19937 random(1);
+  for (int edge = 0; edge < 3'000; ++edge) {
+    task.facts[{"e", 2}].push_back({static_cast<int64_t>(random() % 900),
+                                    static_cast<int64_t>(random() % (1 + random() % 900))});
+  }
+  const auto batch = MeasureBatchOf(task);
+  const auto expected = ScoreAll(*MakeCpuBackend({}), batch, {.strategy = Strategy::kLanes});
+  for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk}) {
+    const auto backend = MakeCpuBackend({.threads = 3});
+    EXPECT_EQ(ScoreAll(*backend, batch, {.strategy = strategy})->measures, expected->measures);
+    const Measures& exact = expected->measures[0];
+    const auto capped = [&](uint64_t cap) {
+      return ScoreAll(*backend, batch,
+                      {.strategy = strategy, .patterns = {0}, .measure = {.cap = cap}})
+          ->measures.at(0);
+    };
+    EXPECT_EQ(capped(exact.body_size), exact);
+    for (const uint64_t cap : {uint64_t{10}, exact.body_size - 1}) {
+      EXPECT_EQ(capped(cap), (Measures{0, cap, 0, exact.head_size, true}));
+    }
+  }
+}
+
+TEST(Measures, CountAProductWithoutListingIt) {
+  Task task = ParseTask("h(1,2).", "", "h(X,Y):-u(X,A),u(Y,B).");
+  for (int64_t subject = 0; subject < 100'000; ++subject) {
+    task.facts[{"u", 2}].push_back({subject, "a"});
+  }
+  const auto result =
+      ScoreAll(*MakeCpuBackend({}), MeasureBatchOf(task), {.work_budget = 10'000'000});
+  EXPECT_EQ(result->measures.at(0), (Measures{1, 10'000'000'000, 100'000, 1}));
+}
+
+TEST(Measures, RefuseAHeadThatIsNoBinaryRelation) {
+  const auto check = [](const std::string& rule, uint32_t more_joins = 0) {
+    const Task task = ParseTask("e(a,b). p(a).", "", rule);
+    FlatBatch flat = *Flatten(task.patterns);
+    flat.join_counts[0] += more_joins;
+    return CheckedBatch::CheckForMeasures(flat, DatasetOf(task)).status();
+  };
+  EXPECT_TRUE(HasReason(check("p(X):-e(X,_)."), reason::kArityMismatch));
+  EXPECT_TRUE(HasReason(check("h(X,Y):-e(X,Y)."), reason::kUnknownRelation));
+  EXPECT_TRUE(HasReason(check("e(X,Y):-e(Y,X).", 29), reason::kTooManyJoinVariables));
+}
+
+}  // namespace
+}  // namespace rulecov::testing
