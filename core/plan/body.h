@@ -40,17 +40,23 @@ struct Body {
   bool Add(const Factor& factor) {
     const Node* node = factor.node;
     if (node->empty() && !node->negated) return false;
-    if (!node->is_table() || (node->arity > 1 && (factor.mask & kJoinVariables) != 0)) {
-      open.push_back(factor);
-    } else if ((factor.mask & kJoinVariables) == 0) {
-      solved.push_back(factor);
-    } else {
-      const Node*& set = sets[factor.list[0]];
-      set = (with_set & factor.mask) != 0 ? tables.And(set, node) : node;
-      with_set |= factor.mask;
-      return !set->empty();
-    }
+    if (node->is_table() && node->arity == 1) return AddSet(node, factor.list[0]);
+    (node->is_table() && (factor.mask & kJoinVariables) == 0 ? solved : open).push_back(factor);
     return true;
+  }
+
+  bool AddSet(const Node* set, uint32_t variable) {
+    const VariableMask mask = MaskOf(variable);
+    if ((mask & kJoinVariables) == 0) {
+      Factor& factor = solved.emplace_back();
+      factor.mask = mask;
+      factor.list[0] = static_cast<uint8_t>(variable);
+      factor.node = set;
+    } else {
+      set = sets[variable] = (with_set & mask) != 0 ? tables.And(sets[variable], set) : set;
+      with_set |= mask;
+    }
+    return !set->empty();
   }
 
   void Start(ExampleLanes& example_lanes, VariableMask output_variables) {

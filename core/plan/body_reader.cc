@@ -25,29 +25,37 @@ Factor SelectionOf(const RuleAtom& atom, VariableMask bound, NodeStore& store) {
       *atom.relation, std::span(selection).first(atom.relation->arity()), atom.negated));
 }
 
-Factor PositiveFactorOf(const RuleAtom& atom, NodeStore& store) {
-  Factor factor;
-  for (uint32_t i = 0; i < atom.relation->arity(); ++i) {
-    const Argument argument = atom.arguments[i];
-    if (IsConstant(argument) || factor.Has(argument)) {
-      return SelectionOf(atom, ~VariableMask{0}, store);
-    }
-    factor.mask |= MaskOf(argument);
-    factor.list[i] = static_cast<uint8_t>(argument);
+// Adds the atom's variables to `bound`. The factor is built in place, since copying it straight
+// after its bytes are written stalls the processor for longer than the rest takes.
+bool AddPositive(const RuleAtom& atom, Workbench& bench, VariableMask& bound) {
+  Factor& factor = bench.body.open.emplace_back();
+  const uint32_t arity = atom.relation->arity();
+  VariableMask mask = 0;
+  uint32_t plain = 0;
+  for (; plain < arity; ++plain) {
+    const Argument argument = atom.arguments[plain];
+    if (IsConstant(argument) || (mask & MaskOf(argument)) != 0) break;
+    mask |= MaskOf(argument);
+    factor.list[plain] = static_cast<uint8_t>(argument);
   }
-  factor.node = store.Stored(*atom.relation);
-  return factor;
-}
+  if (plain == arity) {
+    factor.mask = mask;
+    factor.node = bench.store.Stored(*atom.relation);
+  } else {
+    factor = SelectionOf(atom, ~VariableMask{0}, bench.store);
+  }
+  bound |= factor.mask;
 
-bool AddPositive(Factor factor, Workbench& bench) {
   const Node* node = factor.node;
   if (node->empty()) return false;
-  if (node->arity == 0) return true;
-  if (node->arity == 1 && (node->with_lanes[0] != nullptr ||
-                           bench.allowance.Admits(TableMaker::CostWithLanes(*node, 0), node->id))) {
-    factor.node = bench.tables.WithLanes(node, 0);
+  if (node->arity > 1) return true;
+  if (node->arity == 1 && node->with_lanes[0] == nullptr &&
+      !bench.allowance.Admits(TableMaker::CostWithLanes(*node, 0), node->id)) {
+    return true;
   }
-  return bench.body.Add(factor);
+  const uint32_t variable = factor.list[0];
+  bench.body.open.pop_back();
+  return node->arity == 0 || bench.body.AddSet(bench.tables.WithLanes(node, 0), variable);
 }
 
 // Adds a negation or comparison, as a table over its variables' windows if that is cheap.
@@ -67,7 +75,7 @@ bool AddTest(Factor factor, Workbench& bench) {
     key[3 + 2 * i] = layout.windows[i].size;
   }
   layout = layout.WithWidestLanes();
-  const Cost cost{(TableWork(layout.words()) + node.size) / 4, layout.words()};
+  const Cost cost{TableWork(layout.words()) + node.size * kStoredShare, layout.words()};
   if (const Node* known = bench.store.Find(key)) {
     factor.node = known;
   } else if (bench.allowance.Admits(cost, absl::HashOf(key))) {
@@ -132,9 +140,7 @@ bool ReadBody(const RuleBody& rule, Workbench& bench) {
       negated |= uint64_t{1} << position;
       continue;
     }
-    const Factor factor = PositiveFactorOf(atom, bench.store);
-    bound |= factor.mask;
-    if (!AddPositive(factor, bench)) return false;
+    if (!AddPositive(atom, bench, bound)) return false;
   }
   for (const uint32_t position : BitsOf(negated)) {
     if (!AddTest(SelectionOf(rule.atoms[position], bound, bench.store), bench)) {

@@ -4,6 +4,11 @@
 #include "core/plan/product_planner.h"
 
 namespace rulecov {
+namespace {
+
+constexpr double kWorkPerMergedRow = 25;
+
+}  // namespace
 
 bool Eliminator::Run() { return Reduce(true); }
 
@@ -22,8 +27,9 @@ bool Eliminator::LeftSparseTables() const {
 
 bool Eliminator::Reduce(bool cycles_too) {
   if (bench_.strategy == Strategy::kWalk) return true;
-  VariableMask stuck = body_.outputs;
+  VariableMask declined = body_.outputs;
   while (!body_.open.empty()) {
+    VariableMask stuck = declined;
     VariableMask used = 0;
     VariableMask shared = ~kJoinVariables;
     for (const Factor& factor : body_.open) {
@@ -31,34 +37,38 @@ bool Eliminator::Reduce(bool cycles_too) {
       used |= factor.mask;
       if (!factor.node->is_listable() || factor.node->arity == 1) stuck |= factor.mask;
     }
-    const VariableMask candidates = used & kJoinVariables & ~stuck;
-    if (candidates == 0) return SolveHeadFactors();
+    if ((used & kJoinVariables) == 0) return SolveHeadFactors();
     shared |= stuck;
 
     const auto leaf = std::ranges::find_if(body_.open, [&](const Factor& factor) {
       return (factor.mask & ~shared) != 0 && !HasSeveral(factor.mask & shared) &&
              (factor.node->arity == 2 || factor.node->is_rows());
     });
-    const bool has_leaf = leaf != body_.open.end();
-    if (!has_leaf && !cycles_too) return SolveHeadFactors();
-    const VariableMask tried =
-        has_leaf ? leaf->mask & ~shared : MaskOf(CheapestVariable(candidates));
-    const Outcome outcome = has_leaf ? FoldLeaf(leaf - body_.open.begin(), shared)
-                                     : Eliminate(LowestBit(tried), shared);
+    Outcome outcome = Outcome::kDeclined;
+    if (leaf != body_.open.end()) {
+      const VariableMask tried = leaf->mask & ~shared;
+      outcome = FoldLeaf(leaf - body_.open.begin(), shared);
+      if (outcome == Outcome::kDeclined) declined |= tried;
+    } else if (outcome = MergeParallel(); outcome == Outcome::kDeclined) {
+      const VariableMask candidates = used & kJoinVariables & ~stuck;
+      if (candidates == 0 || !cycles_too) return SolveHeadFactors();
+      const uint32_t variable = CheapestVariable(candidates);
+      outcome = Eliminate(variable, shared);
+      if (outcome == Outcome::kDeclined) declined |= MaskOf(variable);
+    }
     if (outcome == Outcome::kNoSolution) return false;
-    if (outcome == Outcome::kDeclined) stuck |= tried;
   }
   return true;
 }
 
 Eliminator::Outcome Eliminator::FoldLeaf(uint32_t index, VariableMask shared) {
-  const Factor leaf = body_.open[index];
+  const Factor& leaf = body_.open[index];
   const uint32_t variable = LowestBit((leaf.mask & shared) != 0 ? leaf.mask & shared : leaf.mask);
   const Node* set = Fold(leaf, variable);
   if (set == nullptr) return Outcome::kDeclined;
-  RemoveFactor(body_.open, index);
   body_.with_set &= ~leaf.mask | MaskOf(variable);
-  return body_.Add(Factor::Unary(set, variable)) ? Outcome::kDone : Outcome::kNoSolution;
+  RemoveFactor(body_.open, index);
+  return body_.AddSet(set, variable) ? Outcome::kDone : Outcome::kNoSolution;
 }
 
 const Node* Eliminator::Fold(const Factor& factor, uint32_t variable) {
@@ -91,6 +101,37 @@ const Node* Eliminator::Fold(const Factor& factor, uint32_t variable) {
                                               node.id, wanted_id};
   for (uint32_t i = 0; i < node.arity; ++i) key[4 + i] = set_id(i);
   return find_or_make(LongKey(key.data(), 4 + node.arity));
+}
+
+// In sparse data most cycles are two atoms over the same variables. Their merged rows are few.
+//   e(A,B), \+ f(B,A)  ->  rows(A,B)
+Eliminator::Outcome Eliminator::MergeParallel() {
+  for (Factor& rows : body_.open) {
+    if (!rows.node->is_rows() ||
+        !(rows.node->is_sparse || bench_.strategy == Strategy::kSemiJoin)) {
+      continue;
+    }
+    for (const Factor& test : body_.open) {
+      const Node& node = *test.node;
+      if (&test == &rows || (test.mask & ~rows.mask) != 0 || (test.mask & kJoinVariables) == 0 ||
+          node.kind != Node::Kind::kRows || node.arity > NodeStore::kMaxTestArity) {
+        continue;
+      }
+      // Of two equal partners, the smaller is the one to go through.
+      if (test.mask == rows.mask && node.is_rows() && node.is_sparse &&
+          std::pair(node.size, node.id) < std::pair(rows.node->size, rows.node->id)) {
+        continue;
+      }
+      const ShortKey key = NodeStore::KeyOfWhereHolds(rows, test);
+      const double work = rows.node->size * kWorkPerMergedRow * kStoredShare;
+      if (!bench_.store.Has(key) && !bench_.allowance.Admits({work}, absl::HashOf(key))) continue;
+      rows.node = bench_.store.WhereHolds(rows, test);
+      if (rows.node->empty()) return Outcome::kNoSolution;
+      RemoveFactor(body_.open, &test - body_.open.data());
+      return Outcome::kDone;
+    }
+  }
+  return Outcome::kDeclined;
 }
 
 uint32_t Eliminator::CheapestVariable(VariableMask candidates) const {

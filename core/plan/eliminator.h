@@ -31,6 +31,7 @@ class Eliminator {
 
   bool Reduce(bool cycles_too);
   Outcome FoldLeaf(uint32_t index, VariableMask shared);
+  Outcome MergeParallel();
   uint32_t CheapestVariable(VariableMask candidates) const;
   Outcome Eliminate(uint32_t variable, VariableMask shared);
   const Node* Make(std::span<const Factor> factors, VariableMask eliminated, const Shape& kept,

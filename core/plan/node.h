@@ -27,6 +27,7 @@ struct Node {
   bool negated = false;        // Stands for all other tuples. Never true of a table.
   bool over_examples = false;  // A table with keys whose lanes, its last dimension, are examples.
   bool size_is_exact = true;   // False of a table whose step is still queued.
+  bool is_sparse = false;      // A relation whose table would be large and nearly all zeros.
   uint32_t wave = 0;
   ValueId constant = 0;
   float size = 0;     // Tuples, before negation. 0 only if it is known to be empty.
@@ -50,11 +51,12 @@ struct Node {
     return is_table() ? std::min<float>(size, table.windows[dimension].size)
                       : relation->stats(dimension).distinct;
   }
-  double density() const {
-    double cells = 1;
-    for (uint32_t i = 0; i < arity; ++i) cells *= window(i).size;
-    return std::min(1.0, size / cells);
+  double cells() const {
+    double count = 1;
+    for (uint32_t i = 0; i < arity; ++i) count *= window(i).size;
+    return count;
   }
+  double density() const { return std::min(1.0, size / cells()); }
 };
 
 using VariableMask = uint64_t;

@@ -111,11 +111,13 @@ const Node* NodeStore::AddTable(Node& node) {
 }
 
 const Node* NodeStore::AddRows(const Relation& relation, bool negated) {
-  return Add({.kind = Node::Kind::kRows,
-              .arity = static_cast<uint8_t>(relation.arity()),
-              .negated = negated,
-              .size = static_cast<float>(relation.rows()),
-              .relation = &relation});
+  Node node{.kind = Node::Kind::kRows,
+            .arity = static_cast<uint8_t>(relation.arity()),
+            .negated = negated,
+            .size = static_cast<float>(relation.rows()),
+            .relation = &relation};
+  node.is_sparse = node.arity > 1 && node.cells() > kWordBits * (4 * node.size + kMaxComparedWords);
+  return Add(node);
 }
 
 const Node* NodeStore::Selection(const Relation& relation, std::span<const Argument> arguments,
@@ -131,21 +133,51 @@ const Node* NodeStore::Selection(const Relation& relation, std::span<const Argum
                   AddRows(Keep(relation, arity, SelectRows(relation, arguments, arity)), negated));
 }
 
+template <typename Predicate>
+const Node* NodeStore::Where(const Node& node, Predicate keeps_row) {
+  const Relation& relation = *node.relation;
+  std::vector<uint32_t> kept;
+  for (uint32_t row = 0; row < relation.rows(); ++row) {
+    if (keeps_row(row)) kept.push_back(row);
+  }
+  if (kept.size() == relation.rows()) return &node;
+  Rows rows{{node.arity, kept}, kept.size()};
+  for (uint32_t i = 0; i < node.arity; ++i) {
+    for (ValueId& cell : rows.columns[i]) cell = relation.column(i)[cell];
+  }
+  return AddRows(Keep(relation, node.arity, std::move(rows)), false);
+}
+
 const Node* NodeStore::WhereUnequal(const Node& node, uint32_t first, uint32_t second) {
   const ShortKey key(Operation::kUnequal, 1U << first | 1U << second, node.id);
   if (const Node* known = Find(key)) return known;
-  const Relation& relation = *node.relation;
-  const std::span left = relation.column(first);
-  const std::span right = relation.column(second);
-  if (std::ranges::equal(left, right, std::not_equal_to())) return Remember(key, &node);
-  Rows unequal;
-  std::array<ValueId, kMaxAtomArity> tuple{};
-  for (uint32_t row = 0; row < relation.rows(); ++row) {
-    if (left[row] == right[row]) continue;
-    for (uint32_t i = 0; i < node.arity; ++i) tuple[i] = relation.column(i)[row];
-    unequal.Append(std::span(tuple).first(node.arity));
+  const std::span left = node.relation->column(first);
+  const std::span right = node.relation->column(second);
+  return Remember(key, Where(node, [&](uint32_t row) { return left[row] != right[row]; }));
+}
+
+ShortKey NodeStore::KeyOfWhereHolds(const Factor& rows, const Factor& test) {
+  uint32_t dimensions = 0;
+  for (const uint8_t variable : test.arguments()) {
+    dimensions = dimensions * kMaxAtomArity + rows.DimensionOf(variable);
   }
-  return Remember(key, AddRows(Keep(relation, node.arity, std::move(unequal)), false));
+  return {Operation::kHolds, 0, rows.node->id, test.node->id, dimensions};
+}
+
+const Node* NodeStore::WhereHolds(const Factor& rows, const Factor& test) {
+  const ShortKey key = KeyOfWhereHolds(rows, test);
+  if (const Node* known = Find(key)) return known;
+  absl::InlinedVector<const ValueId*, kMaxTestArity> columns;
+  for (const uint8_t variable : test.arguments()) {
+    columns.push_back(rows.node->relation->column(rows.DimensionOf(variable)).data());
+  }
+  const IndexView& index = test.node->relation->indexes().front().view();
+  const auto holds = [&](uint32_t row) {
+    RowRange range = index.Find(columns[0][row]);
+    for (uint32_t i = 1; i < columns.size(); ++i) range = index.Narrow(range, i, columns[i][row]);
+    return range.empty() == test.node->negated;
+  };
+  return Remember(key, Where(*rows.node, holds));
 }
 
 const Relation& NodeStore::Keep(const Relation& origin, uint32_t arity, Rows rows) {

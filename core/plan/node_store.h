@@ -22,6 +22,7 @@ enum class Operation : uint32_t {
   kEliminate,
   kFilled,
   kFold,
+  kHolds,
   kLift,
   kRestrict,
   kSelection,
@@ -80,6 +81,11 @@ class NodeStore {
   // The rows of a relation node that differ in two of its dimensions.
   const Node* WhereUnequal(const Node& node, uint32_t first, uint32_t second);
 
+  // The rows of one relation factor for which another holds, whose variables are among its own.
+  static constexpr uint32_t kMaxTestArity = 8;
+  const Node* WhereHolds(const Factor& rows, const Factor& test);
+  static ShortKey KeyOfWhereHolds(const Factor& rows, const Factor& test);
+
   // An index of a relation node whose column i is dimension `order[i]`, where steps run.
   IndexView IndexOf(const Node& node, std::span<const uint8_t> order);
 
@@ -117,6 +123,8 @@ class NodeStore {
   }
 
   const Node* AddRows(const Relation& relation, bool negated);
+  template <typename Predicate>
+  const Node* Where(const Node& node, Predicate keeps_row);
   const Relation& Keep(const Relation& origin, uint32_t arity, Rows rows);
 
   Executor& executor_;

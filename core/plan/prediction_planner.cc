@@ -9,7 +9,7 @@ WalkPlanner::Outcome PlanPredictions(const MeasuredRule& rule, const StepInfo& l
   Body& body = bench.body;
   for (const uint32_t variable : BitsOf(body.outputs & ~body.with_set)) {
     const Node* anything = bench.tables.Filled(body.WindowOf(variable, body.open));
-    if (!body.Add(Factor::Unary(anything, variable))) return Outcome::kNoSolution;
+    if (!body.AddSet(anything, variable)) return Outcome::kNoSolution;
   }
   bool is_partial = false;
   if (const Outcome outcome = walks.Run(limit, nullptr, is_partial); outcome != Outcome::kSolved) {

@@ -173,9 +173,9 @@ Cost TableMaker::CostWithLanes(const Node& node, uint32_t lane) {
   const double words = layout.words();
   if (node.is_table()) return {GatherWork(layout) / 2, words};
   // A table that is nearly all zeros slows whatever reads it, so it gets no discount.
-  const bool is_sparse = node.arity > 1 && words > 4 * node.size;
-  return {(TableWork(words) + node.size * kWorkPerScatteredRow) * (is_sparse ? 1 : kStoredShare),
-          words};
+  return {
+      (TableWork(words) + node.size * kWorkPerScatteredRow) * (node.is_sparse ? 1 : kStoredShare),
+      words};
 }
 
 const Node* TableMaker::MakeLanes(const Node* node, uint32_t lane) {

@@ -89,8 +89,8 @@ class TableMaker {
 };
 
 // About what it costs to allocate, fill, count and compare a table. Past the processor's cache,
-// fresh pages and memory traffic dominate.
-inline double TableWork(double words) { return words * (words < 4096 ? 0.8 : 3); }
+// fresh pages and memory traffic dominate, and whatever reads the table pays the same again.
+inline double TableWork(double words) { return words * (words < 4096 ? 0.8 : 6); }
 // A table made from stored rows alone serves many patterns, so each is charged only this share.
 inline constexpr double kStoredShare = 1.0 / 32;
 

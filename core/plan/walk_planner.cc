@@ -1,5 +1,7 @@
 #include "core/plan/walk_planner.h"
 
+#include "absl/cleanup/cleanup.h"
+
 namespace rulecov {
 
 WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* demand,
@@ -32,7 +34,7 @@ WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* deman
       bench_.store.Remember(key, set);
     }
     body_.with_set &= ~used | given;
-    if (!body_.Add(Factor::Unary(set, lanes.variable))) return Outcome::kNoSolution;
+    if (!body_.AddSet(set, lanes.variable)) return Outcome::kNoSolution;
   }
   if (!between_outputs_.empty()) body_.open.swap(between_outputs_);
   return Outcome::kSolved;
@@ -69,6 +71,37 @@ const Node* WalkPlanner::Demanded(const Demand& demand, uint32_t lane_variable) 
   return lane_variable == kExampleVariable ? numbers : body_.lanes->Values(lane_variable, numbers);
 }
 
+// Between head variables, narrows each join variable to the values that the examples reach from the
+// head variable with the fewest. These sets depend only on the path so far, so many rules share
+// them, and they end most walks from the other side early. Returns false if one is empty.
+bool WalkPlanner::NarrowToReachable(VariableMask heads) {
+  uint32_t source = LowestBit(heads);
+  const ExampleSet& examples = body_.lanes->examples();
+  for (const uint32_t head : BitsOf(heads)) {
+    if (examples.stats(head).distinct < examples.stats(source).distinct) source = head;
+  }
+  body_.sets[source] = body_.lanes->Values(source);
+  body_.with_set |= MaskOf(source);
+  const absl::Cleanup restore = [&] { body_.with_set &= kJoinVariables; };
+  VariableMask reached = ~kJoinVariables;
+  for (VariableMask frontier = MaskOf(source), next = 0; frontier != 0;
+       frontier = std::exchange(next, 0)) {
+    for (const Factor& factor : group_) {
+      if (!factor.node->is_rows() || (factor.mask & frontier) == 0) continue;
+      for (const uint32_t variable : BitsOf(factor.mask & ~reached)) {
+        reached |= MaskOf(variable);
+        const Node* set = eliminator_.Fold(factor, variable);
+        if (set == nullptr || 2 * set->size > factor.node->distinct(factor.DimensionOf(variable))) {
+          continue;
+        }
+        if (!body_.AddSet(set, variable)) return false;
+        next |= MaskOf(variable);
+      }
+    }
+  }
+  return true;
+}
+
 // The lanes that pass each relation on a given variable, which in sparse data is few of them.
 const Node* WalkPlanner::Candidates(const Lanes& lanes, uint64_t& prechecked) {
   if (lanes.variable == kUnitVariable) return bench_.tables.Filled({0, 1});
@@ -94,6 +127,11 @@ const Node* WalkPlanner::Candidates(const Lanes& lanes, uint64_t& prechecked) {
 
 const Node* WalkPlanner::WalkGroup(const Lanes& lanes, const StepInfo& limit) {
   ExampleLanes& examples = *body_.lanes;
+  const VariableMask heads = lanes.given & kHeadVariables;
+  if (bench_.strategy != Strategy::kWalk && HasSeveral(heads) && group_.size() > 2 &&
+      !NarrowToReachable(heads)) {
+    return bench_.store.empty();
+  }
   uint64_t prechecked = 0;
   const Node* candidates = Candidates(lanes, prechecked);
   const bool by_examples = lanes.variable == kExampleVariable;
@@ -108,7 +146,7 @@ const Node* WalkPlanner::WalkGroup(const Lanes& lanes, const StepInfo& limit) {
   WalkStep step = compiler_.Compile(group_, lanes.given, prechecked);
   step.lane_variable = lanes.variable;
   if (by_examples) {
-    step.head_mask = lanes.given & kHeadVariables;
+    step.head_mask = heads;
     step.examples = examples.block();
     step.example_stride = examples.examples().stride();
   }

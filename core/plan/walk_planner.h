@@ -45,6 +45,7 @@ class WalkPlanner {
 
   VariableMask TakeGroup();
   const Node* Demanded(const Demand& demand, uint32_t lane_variable);
+  bool NarrowToReachable(VariableMask heads);
   const Node* Candidates(const Lanes& lanes, uint64_t& prechecked);
   // These return null if the walk gave up.
   const Node* WalkGroup(const Lanes& lanes, const StepInfo& limit);

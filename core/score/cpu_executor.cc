@@ -84,7 +84,11 @@ bool CpuExecutor::ShouldStop() {
 void CpuExecutor::Run(const ScanStep& step, const StepInfo& info) {
   const size_t word_count = step.out.word_count();
   if (step.complement) {
-    for (size_t word = 0; word < word_count; ++word) step.out.words[word] = step.Background(word);
+    const uint32_t row_words = step.out.row_words;
+    for (uint32_t word = 0; word < row_words; ++word) step.out.words[word] = step.Background(word);
+    for (size_t row = 1; row < word_count / row_words; ++row) {
+      std::copy_n(step.out.words, row_words, step.out.words + row * row_words);
+    }
   } else {
     std::fill_n(step.out.words, word_count, 0);
   }

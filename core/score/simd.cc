@@ -104,7 +104,20 @@ HWY_INLINE void FillProductRows(const ProductStep& step, const Tile& tile) {
   }
 }
 
+// Rows of one word leave vectors nothing to do.
+HWY_INLINE void FillNarrowProduct(const ProductStep& step, RowRange rows) {
+  const uint32_t value_words = WordCount(step.values);
+  ProductStep::Starts starts;
+  for (uint32_t row = rows.begin; row < rows.end; ++row) {
+    step.Locate(row, starts);
+    Word any = 0;
+    for (uint32_t word = 0; word < value_words; ++word) any |= step.Contribution(starts, word, 0);
+    step.out.words[row] = any;
+  }
+}
+
 HWY_FLATTEN void FillProduct(const ProductStep& step, const Tile& tile) {
+  if (step.out.row_words == 1) return FillNarrowProduct(step, tile.rows);
   if (step.tag_count == 1) return FillProductRows<1>(step, tile);
   if (step.tag_count == 2) return FillProductRows<2>(step, tile);
   FillProductRows<0>(step, tile);
