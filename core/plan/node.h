@@ -33,6 +33,9 @@ struct Node {
   float size = 0;     // Tuples, before negation. 0 only if it is known to be empty.
   uint32_t walk = 0;  // The serial of the queued walk that fills the table, or 0.
   const Relation* relation = nullptr;
+  // The stored relation that the rows come from, and its column for each dimension, in 4 bits.
+  const Node* origin = nullptr;
+  uint64_t origin_columns = 0xFEDCBA9876543210;
   TableView table;
   // The same tuples as a table with dimension i as its lanes, once made.
   mutable std::array<const Node*, kMaxDimensions> with_lanes{};
@@ -42,6 +45,8 @@ struct Node {
   // Tables and relations can supply values; other nodes can only test them.
   bool is_listable() const { return is_table() || is_rows(); }
   bool empty() const { return size == 0; }
+
+  uint32_t OriginColumn(uint32_t dimension) const { return origin_columns >> 4 * dimension & 0xF; }
 
   // These require is_listable().
   Window window(uint32_t dimension) const {

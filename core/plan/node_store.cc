@@ -26,21 +26,24 @@ void TrimSet(TableView& set) {
   if (first > 0) std::memmove(set.words, set.words + first, set.row_words * sizeof(Word));
 }
 
-// The rows to try for a selection: those that hold its rarest indexed constant.
-std::pair<uint32_t, RowRange> NarrowestRange(const Relation& relation,
-                                             std::span<const Argument> arguments) {
-  std::pair<uint32_t, RowRange> best{0, {0, relation.rows()}};
-  for (uint32_t i = 0; i < std::min(arguments.size(), relation.indexes().size()); ++i) {
-    if (!IsConstant(arguments[i])) continue;
-    const RowRange range = relation.indexes()[i].view().Find(ConstantOf(arguments[i]));
-    if (range.size() <= best.second.size()) best = {i, range};
-  }
-  return best;
-}
+}  // namespace
 
-Rows SelectRows(const Relation& relation, std::span<const Argument> arguments, uint32_t arity) {
-  const auto [leading, range] = NarrowestRange(relation, arguments);
-  const IndexView& index = relation.indexes()[leading].view();
+// Tries the rows that hold the constant whose column has the most distinct values.
+Rows NodeStore::SelectRows(const Relation& relation, std::span<const Argument> arguments,
+                           uint32_t arity) {
+  uint32_t leading = 0;
+  for (uint32_t i = 0; i < arguments.size(); ++i) {
+    if (IsConstant(arguments[i]) &&
+        (!IsConstant(arguments[leading]) ||
+         relation.stats(i).distinct > relation.stats(leading).distinct)) {
+      leading = i;
+    }
+  }
+  const IndexView& index =
+      HostIndex(relation, std::span<const uint8_t>(OrderLedBy(leading)).first(relation.arity()))
+          .view();
+  const RowRange range = IsConstant(arguments[leading]) ? index.Find(ConstantOf(arguments[leading]))
+                                                        : RowRange{0, index.rows};
   Rows selected;
   std::array<ValueId, 2 * kMaxAtomArity> values{};
   for (uint32_t row = range.begin; row < range.end; ++row) {
@@ -62,8 +65,6 @@ Rows SelectRows(const Relation& relation, std::span<const Argument> arguments, u
   return selected;
 }
 
-}  // namespace
-
 bool NodeStore::Content::operator==(const Content& other) const {
   if (hash != other.hash) return false;
   const TableView& mine = node->table;
@@ -73,7 +74,7 @@ bool NodeStore::Content::operator==(const Content& other) const {
          std::equal(mine.words, mine.words + mine.word_count(), theirs.words);
 }
 
-const Node* NodeStore::Add(const Node& node) {
+Node* NodeStore::Add(const Node& node) {
   Node* added = std::construct_at(arena_.Allocate<Node>(1), node);
   added->id = ++node_count_;
   if (added->is_table()) added->with_lanes[added->table.lane] = added;
@@ -110,14 +111,15 @@ const Node* NodeStore::AddTable(Node& node) {
   return entry->node;
 }
 
-const Node* NodeStore::AddRows(const Relation& relation, bool negated) {
-  Node node{.kind = Node::Kind::kRows,
-            .arity = static_cast<uint8_t>(relation.arity()),
-            .negated = negated,
-            .size = static_cast<float>(relation.rows()),
-            .relation = &relation};
+const Node* NodeStore::AddRows(const Relation& relation, Node node) {
+  node.kind = Node::Kind::kRows;
+  node.arity = static_cast<uint8_t>(relation.arity());
+  node.size = static_cast<float>(relation.rows());
+  node.relation = &relation;
   node.is_sparse = node.arity > 1 && node.cells() > kWordBits * (4 * node.size + kMaxComparedWords);
-  return Add(node);
+  Node* added = Add(node);
+  if (added->origin == nullptr) added->origin = added;
+  return added;
 }
 
 const Node* NodeStore::Selection(const Relation& relation, std::span<const Argument> arguments,
@@ -126,11 +128,14 @@ const Node* NodeStore::Selection(const Relation& relation, std::span<const Argum
                                                        relation.id(), negated ? 1U : 0U};
   key.insert(key.end(), arguments.begin(), arguments.end());
   if (const Node* known = Find(key)) return known;
+  Node node{.negated = negated, .origin = Stored(relation), .origin_columns = 0};
   uint32_t arity = 0;
-  for (const Argument argument : arguments) arity += argument == arity ? 1 : 0;
-  if (arity == relation.arity()) return Remember(key, AddRows(relation, negated));
+  for (uint64_t column = 0; column < arguments.size(); ++column) {
+    if (arguments[column] == arity) node.origin_columns |= column << 4 * arity++;
+  }
+  if (arity == relation.arity()) return Remember(key, AddRows(relation, node));
   return Remember(key,
-                  AddRows(Keep(relation, arity, SelectRows(relation, arguments, arity)), negated));
+                  AddRows(Keep(relation, arity, SelectRows(relation, arguments, arity)), node));
 }
 
 template <typename Predicate>
@@ -145,7 +150,8 @@ const Node* NodeStore::Where(const Node& node, Predicate keeps_row) {
   for (uint32_t i = 0; i < node.arity; ++i) {
     for (ValueId& cell : rows.columns[i]) cell = relation.column(i)[cell];
   }
-  return AddRows(Keep(relation, node.arity, std::move(rows)), false);
+  return AddRows(Keep(relation, node.arity, std::move(rows)),
+                 {.origin = node.origin, .origin_columns = node.origin_columns});
 }
 
 const Node* NodeStore::WhereUnequal(const Node& node, uint32_t first, uint32_t second) {
@@ -186,25 +192,26 @@ const Relation& NodeStore::Keep(const Relation& origin, uint32_t arity, Rows row
   return kept;
 }
 
-IndexView NodeStore::IndexOf(const Node& node, std::span<const uint8_t> order) {
-  const Relation& relation = *node.relation;
-  const Index* index = nullptr;
+const Index& NodeStore::HostIndex(const Relation& relation, std::span<const uint8_t> order) {
   if (order[0] < relation.indexes().size() && std::ranges::is_sorted(order.subspan(1))) {
-    index = &relation.indexes()[order[0]];
-  } else {
-    uint64_t packed_order = 0;
-    absl::InlinedVector<const ValueId*, kMaxAtomArity> columns;
-    for (const uint8_t dimension : order) {
-      packed_order = packed_order * kMaxAtomArity + dimension;
-      columns.push_back(relation.column(dimension).data());
-    }
-    const auto [entry, added] =
-        indexes_.try_emplace({&relation, packed_order}, columns, relation.rows());
-    index = &entry->second;
-    if (added) row_bytes_ += index->bytes();
+    return relation.indexes()[order[0]];
   }
-  IndexView view = index->view();
-  view.block = executor_.Place(index->block(), 0);
+  uint64_t packed_order = 0;
+  absl::InlinedVector<const ValueId*, kMaxAtomArity> columns;
+  for (const uint8_t dimension : order) {
+    packed_order = packed_order * kMaxAtomArity + dimension;
+    columns.push_back(relation.column(dimension).data());
+  }
+  const auto [entry, added] =
+      indexes_.try_emplace({&relation, packed_order}, columns, relation.rows());
+  if (added) row_bytes_ += entry->second.bytes();
+  return entry->second;
+}
+
+IndexView NodeStore::IndexOf(const Node& node, std::span<const uint8_t> order) {
+  const Index& index = HostIndex(*node.relation, order);
+  IndexView view = index.view();
+  view.block = executor_.Place(index.block(), 0);
   return view;
 }
 

@@ -51,6 +51,13 @@ struct ShortKey {
 // Names any other result: an Operation, then whatever decides the result.
 using LongKey = absl::Span<const uint32_t>;
 
+// The columns of a relation's index for one leading column, and further entries up to the bound.
+inline std::array<uint8_t, kMaxAtomArity> OrderLedBy(uint32_t leading) {
+  std::array<uint8_t, kMaxAtomArity> order{};
+  for (uint32_t i = 0; i < kMaxAtomArity; ++i) order[Relation::ColumnIn(leading, i)] = i;
+  return order;
+}
+
 // Owns the nodes of one planner and remembers which operation gave which. Tables with equal
 // content become one node, so bodies that differ in form but not in meaning share their later work.
 class NodeStore {
@@ -60,7 +67,7 @@ class NodeStore {
   // Stands for every table that has no tuples, whatever its arity.
   const Node* empty() const { return empty_; }
 
-  const Node* Add(const Node& node);
+  Node* Add(const Node& node);
   // Adds the table that the executor allocated last and has just been given a step for. After an
   // interruption the result is empty(), which ends the planning of any pattern.
   const Node* AddTable(Node& node);
@@ -68,7 +75,7 @@ class NodeStore {
   const Node* Stored(const Relation& relation) {
     if (relation.id() >= stored_.size()) stored_.resize(relation.id() + 1);
     const Node*& node = stored_[relation.id()];
-    if (node == nullptr) node = AddRows(relation, false);
+    if (node == nullptr) node = AddRows(relation, {});
     return node;
   }
 
@@ -122,7 +129,10 @@ class NodeStore {
     return found == results.end() ? nullptr : found->second;
   }
 
-  const Node* AddRows(const Relation& relation, bool negated);
+  // Completes `node`, whose origin is itself unless it names one.
+  const Node* AddRows(const Relation& relation, Node node);
+  const Index& HostIndex(const Relation& relation, std::span<const uint8_t> order);
+  Rows SelectRows(const Relation& relation, std::span<const Argument> arguments, uint32_t arity);
   template <typename Predicate>
   const Node* Where(const Node& node, Predicate keeps_row);
   const Relation& Keep(const Relation& origin, uint32_t arity, Rows rows);

@@ -2,6 +2,7 @@
 
 #include "absl/container/node_hash_map.h"
 #include "core/plan/body_reader.h"
+#include "core/plan/context_remover.h"
 #include "core/plan/eliminator.h"
 #include "core/plan/prediction_planner.h"
 #include "core/plan/walk_planner.h"
@@ -94,20 +95,21 @@ class Planner::Stages {
   template <typename Finish>
   bool Solve(const Goal& goal, const PlanLimits& limits, Finish finish) {
     bench_.strategy = limits.strategy;
-    const bool is_free = limits.strategy == Strategy::kAuto;
     double allowance =
-        is_free ? (kBaseAllowance + kAllowancePerWalk * goal.walk_count) * limits.table_preference
-                : limits.work;
+        limits.strategy == Strategy::kAuto
+            ? (kBaseAllowance + kAllowancePerWalk * goal.walk_count) * limits.table_preference
+            : limits.work;
     const double work_limit = WorkDone() + limits.work;
     const auto read = [&] {
       bench_.body.Start(goal.lanes, goal.outputs);
-      return ReadBody(goal.rule, bench_);
+      if (!ReadBody(goal.rule, bench_)) return false;
+      if (limits.strategy != Strategy::kWalk) contexts_.Run();
+      return true;
     };
     while (true) {
       bench_.allowance.Start(std::min(allowance, limits.work), limits.table_bytes / 8.0);
       if (!read() || !eliminator_.Run()) break;
-      if (is_free && eliminator_.LeftSparseTables() && (!read() || !eliminator_.FoldLeaves()))
-        break;
+      if (eliminator_.LeftSparseTables() && (!read() || !eliminator_.FoldLeaves())) break;
       const double remaining = work_limit - WorkDone();
       allowance = std::max(allowance, bench_.allowance.cheapest_declined());
       const bool can_buy = 2 * allowance < remaining;
@@ -165,6 +167,7 @@ class Planner::Stages {
   }
 
   Workbench bench_;
+  ContextRemover contexts_{bench_};
   Eliminator eliminator_{bench_};
   WalkPlanner walks_{bench_, eliminator_};
   // An entry is used only while its example set lives, since no later set has its serial.

@@ -56,13 +56,6 @@ Layout LayoutOf(const SemiJoin& join) {
   return layout.WithWidestLanes();
 }
 
-// The columns of the index that a relation keeps for one leading column.
-std::array<uint8_t, kMaxAtomArity> OrderLedBy(uint32_t leading) {
-  std::array<uint8_t, kMaxAtomArity> order{};
-  for (uint32_t i = 0; i < kMaxAtomArity; ++i) order[Relation::ColumnIn(leading, i)] = i;
-  return order;
-}
-
 }  // namespace
 
 Layout Layout::Of(const Node& node, uint32_t lane) {

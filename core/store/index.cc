@@ -49,8 +49,8 @@ Index::Index(std::span<const ValueId* const> columns, uint32_t rows) {
       view_.keys = {low, high - low + 1};
     }
     // Small relations may spend more per row on direct lookup, which is the walk's inner step.
-    const size_t most_buckets = std::max<size_t>(2 * distinct_rows,  //
-                                                 std::min<size_t>(64 * distinct_rows, 1 << 17));
+    const size_t most_buckets =
+        std::max<size_t>(2 * distinct_rows, std::min<size_t>(64 * distinct_rows, 1 << 17));
     while ((view_.keys.size >> view_.shift) > most_buckets) ++view_.shift;
     block_.resize(distinct_rows * columns.size() + DirectorySize(view_));
     view_.block = block_.data();

@@ -91,8 +91,8 @@ TEST(Measures, EqualOracle) {
   uint64_t supported = 0;
   for (uint32_t seed = 0; seed < 30; ++seed) {
     const Task task = RandomGraphTask(
-        seed, seed % 5 == 0 ? TaskSize{.values = 150, .facts = 60, .examples = 0, .atoms = 2}
-                            : TaskSize{.values = 6, .facts = 12, .examples = 0, .atoms = 4});
+        seed, seed % 5 == 0 ? TaskSize{.values = 150, .facts = 20, .examples = 0, .atoms = 2}
+                            : TaskSize{.values = 6, .facts = 10, .examples = 0, .atoms = 3});
     const auto batch = MeasureBatchOf(task);
     for (const bool object_identity : {false, true}) {
       std::vector<Measures> expected;

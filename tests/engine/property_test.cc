@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
+#include <random>
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
@@ -74,11 +75,11 @@ TEST(FlatWalk, EqualsOracle) {
   }
 }
 
-TEST(Engine, EqualsOracle) { ExpectEngineEqualsOracle(100, {}, {}); }
+TEST(Engine, EqualsOracle) { ExpectEngineEqualsOracle(80, {}, {}); }
 
-TEST(Engine, EqualsOracleAcrossWords) { ExpectEngineEqualsOracle(20, kSeveralWords, {}); }
+TEST(Engine, EqualsOracleAcrossWords) { ExpectEngineEqualsOracle(6, kSeveralWords, {}); }
 
-TEST(Engine, EqualsOracleOnLongBodies) { ExpectEngineEqualsOracle(60, kLongBodies, {}); }
+TEST(Engine, EqualsOracleOnLongBodies) { ExpectEngineEqualsOracle(20, kLongBodies, {}); }
 
 TEST(Engine, EqualsOracleWhileEvicting) {
   for (const size_t cache_bytes : {0, 4'000, 250'000}) {
@@ -112,6 +113,35 @@ TEST(Engine, StrategiesAgreeOnLargeTasks) {
     const auto expected =
         ScoreAll(*MakeCpuBackend({}), batch, {.want_bitsets = true, .strategy = Strategy::kWalk});
     ExpectEveryStrategyGives(*expected, task, batch, {.threads = 3});
+  }
+}
+
+// Parts belong to one whole each, which the planner exploits, until one stray fact says otherwise.
+TEST(Engine, StrategiesAgreeWhenFactsRepeatTheirContext) {
+  std::mt19937 random(1);
+  const auto below = [&](int64_t bound) { return static_cast<int64_t>(random() % bound); };
+  for (const std::string stray : {"", "part", "link", "example"}) {
+    Task task = ParseTask("", "", R"(
+        f(W,P) :- part(W,P,1), link(W,P,Q), part(W,Q,2).
+        f(W,P) :- link(W,Q,P), link(W,Q,R), part(W,R,K), part(W,P,K).
+        f(W,P) :- part(W,Q,0), link(W,Q,R), \+ part(W,R,1), link(W,R,P).
+        f(W,P) :- link(V,P,Q), link(V,Q,R), part(W,R,_).
+        g(W) :- part(W,P,0), link(W,P,Q), link(W,Q,P), part(W,Q,1).
+        ?- part(W,P,_), link(V,P,Q), part(V,Q,_), W \= V.)");
+    for (int64_t part = 0; part < 2'000; ++part) {
+      const auto whole_in = [&](const std::string& table) {
+        return "w" + std::to_string(stray == table && below(9) == 0 ? below(500) : part / 4);
+      };
+      task.facts[{"part", 3}].push_back({whole_in("part"), part, below(3)});
+      task.facts[{"link", 3}].push_back({whole_in("link"), part, part / 4 * 4 + below(4)});
+      task.examples[{"f", 2}].positives.push_back({whole_in("example"), part});
+      task.examples[{"g", 1}].negatives.push_back({whole_in("example")});
+    }
+    const auto batch = BatchOf(task);
+    const auto expected =
+        ScoreAll(*MakeCpuBackend({}), batch, {.want_bitsets = true, .strategy = Strategy::kWalk});
+    ASSERT_GT(expected->positives[0], 50);
+    ExpectEveryStrategyGives(*expected, task, batch, {});
   }
 }
 

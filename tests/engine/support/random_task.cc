@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <random>
+#include <set>
 
 namespace rulecov::testing {
 namespace {
@@ -23,6 +24,12 @@ class TaskMaker {
       relations_.emplace_back(signature.name, RandomTypes(arity));
       const uint32_t most = arity == 1 ? widths_[relations_.back().second[0]] : size_.facts;
       task_.facts[signature] = Tuples(relations_.back().second, OneIn(16) ? 0 : 1 + Below(most));
+      // Only a few repeats, since each multiplies the work of the plain oracle.
+      std::vector<Tuple>& facts = task_.facts[signature];
+      std::set<Tuple> seen;
+      std::erase_if(facts, [&](const Tuple& fact) {
+        return !seen.insert(fact).second && !OneIn(facts.size());
+      });
     }
     for (uint32_t arity = 0; arity < heads_.size(); ++arity) {
       heads_[arity] = RandomTypes(arity);
