@@ -96,6 +96,10 @@ class ApiServerTest(Cluster):
                 objects = render(*flags)
                 output(*APPLY, input=as_list([*objects, pod_of(objects)]))
 
+    def test_accepts_the_client_pod_of_the_manual(self):
+        page = (support.ROOT / "docs/kubernetes.md").read_text()
+        output(*APPLY, input=page.split("```yaml")[1].split("```")[0])
+
     def test_would_catch_a_faulty_chart(self):
         sound = json.dumps(pod_of(render()))
         for right, wrong, message in (
