@@ -16,7 +16,7 @@ dependencies:
   - cli11
   - libabseil
   - libboost-headers
-  - libgrpc>=1.83
+  - libgrpc=1.83
   - libhwy
   - libprotobuf
   - libutf8proc

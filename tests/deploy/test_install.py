@@ -1,6 +1,5 @@
 """rulecov as installed outside the checkout: by cmake --install, and from its Debian packages."""
 
-import os
 import shutil
 import unittest
 from pathlib import Path
@@ -41,7 +40,7 @@ class PackageTest(Installed):
     @classmethod
     def setUpClass(cls):
         support.need("cpack", "dpkg-deb", "dpkg-shlibdeps", "file")
-        if "CONDA_PREFIX" in os.environ:
+        if "gRPC_DIR:PATH=/usr/" not in (BUILD / "CMakeCache.txt").read_text():
             raise unittest.SkipTest("a .deb is made from Debian's libraries")
         super().setUpClass()
 
