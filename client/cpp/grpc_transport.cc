@@ -43,7 +43,7 @@ absl::StatusOr<Target> TargetOf(const std::string& address) {
   Target target{"dns:///" + names.front(), names.front(), static_cast<int>(endpoints.size()),
                 std::ranges::all_of(endpoints, &Endpoint::loopback)};
   // One name is left to gRPC, which looks it up again as replicas come and go.
-  if (names.size() == 1 && !target.loopback) return target;
+  if (names.size() == 1 && (!target.loopback || absl::StartsWith(address, "dns:"))) return target;
   const bool ipv6 = endpoints.front().ipv6;
   std::vector<std::string> numeric;
   for (const Endpoint& endpoint : endpoints) {

@@ -10,13 +10,12 @@
 namespace rulecov {
 namespace {
 
-// The service's own errors say whether to retry. The others come from gRPC, which reports a broken
-// connection under any of these codes.
+// The service's own errors say whether to retry, here or on another replica. The others come from
+// gRPC, which reports a broken connection under any of these codes.
 bool IsWorthRetrying(const absl::Status& status) {
-  if (RetryHintOf(status)) return true;
-  return !RefusalOf(status) &&
-         (absl::IsUnavailable(status) || absl::IsResourceExhausted(status) ||
-          absl::IsCancelled(status) || absl::IsInternal(status) || absl::IsUnknown(status));
+  if (RetryHintOf(status) || absl::IsUnavailable(status)) return true;
+  return !RefusalOf(status) && (absl::IsResourceExhausted(status) || absl::IsCancelled(status) ||
+                                absl::IsInternal(status) || absl::IsUnknown(status));
 }
 
 }  // namespace

@@ -66,21 +66,24 @@ void AddServerFlags(CLI::App& app, ServerFlags& flags) {
   app.set_version_flag("--version", RULECOV_VERSION);
 }
 
+// Sent by the server to itself. Not SIGHUP, which must stay ignored under nohup.
+constexpr int kStdinEnded = SIGUSR1;
+
 // Must run before any thread starts, so that all inherit the mask.
 sigset_t BlockStopSignals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
+  for (const int number : {SIGTERM, SIGINT, kStdinEnded}) sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   return signals;
 }
 
-void HangUpWhenStdinEnds() {
+void SignalWhenStdinEnds() {
   std::thread([] {
     for (char ignored = 0; read(STDIN_FILENO, &ignored, 1) > 0;) {
     }
-    kill(getpid(), SIGHUP);
+    kill(getpid(), kStdinEnded);
   }).detach();
 }
 
@@ -109,12 +112,12 @@ absl::Status RunServer(const ServerFlags& flags) {
   RULECOV_ASSIGN_OR_RETURN(const auto service, Service::Create(flags.service));
   RULECOV_ASSIGN_OR_RETURN(const auto server, Server::Start(*service, flags.network));
   Announce(*server, *service);
-  if (flags.exit_with_stdin) HangUpWhenStdinEnds();
+  if (flags.exit_with_stdin) SignalWhenStdinEnds();
 
   int received = 0;
   sigwait(&signals, &received);
-  // After a hang-up, nobody is left to wait for answers.
-  if (received == SIGHUP) return absl::OkStatus();
+  // With the parent gone, nobody waits for answers.
+  if (received == kStdinEnded) return absl::OkStatus();
   Log(LogLevel::kInfo, "draining", {{"calls", service->admission().inside()}});
   if (!server->Drain(flags.drain_delay, flags.drain_timeout)) {
     Log(LogLevel::kWarn, "cancelling calls", {{"calls", service->admission().inside()}});

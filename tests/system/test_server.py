@@ -53,6 +53,11 @@ class LifeCycleTest(TestCase):
         self.output("score", DEMO, "--server", server.address)
         self.assertIsNone(client.poll())
 
+    def test_it_survives_a_hang_up_under_nohup(self):
+        server = self.enterContext(Server(prefix=["nohup"]))
+        server.process.send_signal(signal.SIGHUP)
+        self.output("score", DEMO, "--server", f"dns:///{server.address}")
+
     def test_bad_flags(self):
         self.assert_fails(run(SERVER, "--listen=50051"), "is not HOST:PORT")
         self.assert_fails(run(SERVER, "--memory=1MiB"), "at least 64MiB")
