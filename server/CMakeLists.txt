@@ -23,7 +23,7 @@ add_library(rulecov_program INTERFACE)
 target_link_libraries(rulecov_program INTERFACE CLI11::CLI11)
 target_link_options(rulecov_program INTERFACE -Wl,-z,now)
 if(NOT RULECOV_SANITIZE)
-  target_sources(rulecov_program INTERFACE main/allocation.cc)
+  target_sources(rulecov_program INTERFACE main/allocation.cc main/mutex_mode.cc)
 endif()
 
 add_executable(rulecov-server main/main.cc)

@@ -78,9 +78,14 @@ def soak(task, seconds=600, clients=256):
 
 def overload(task, seconds=10):
     """Ten times the capacity: 90% of the peak goodput, and the rest refused."""
-    # Without a cache every batch costs the same, and far more to score than to send.
-    with pinned_server("--cache=0", "--max-calls=16") as server:
-        common = {"batch_size": 50, "duration": seconds}
+    # One batch and no cache, so that every request costs the same.
+    with (
+        tempfile.NamedTemporaryFile("w", suffix=".pl") as batch,
+        pinned_server("--cache=0", "--max-calls=16") as server,
+    ):
+        rules = (Path(task) / "rules.pl").read_text().splitlines()
+        print(*rules[:: max(1, len(rules) // 100)], sep="\n", file=batch, flush=True)
+        common = {"rules": batch.name, "duration": seconds}
         closed = (Load(task, server.address, clients=n, **common).figures() for n in (1, 4))
         peak = max(figures["batches_per_second"] for figures in closed)
         figures = Load(task, server.address, clients=64, rate=10 * peak, **common).figures()

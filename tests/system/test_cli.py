@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import subprocess
+from pathlib import Path
 
 from harness import CLI, DEMO, Server, TestCase, rulecov
 
@@ -84,7 +85,7 @@ class ScoreTest(TestCase):
         screen, terminal = pty.openpty()
         subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, check=False)
         os.close(terminal)
-        with open(screen, "rb", buffering=0) as shown:
+        with os.fdopen(screen, "rb", buffering=0) as shown:
             self.assertRegex(shown.read(4096).decode(), r"scoring \[.*\] \d/2")
         self.assertNotIn("scoring", rulecov(*command[1:]).stderr)
 
@@ -105,7 +106,7 @@ class ScoreTest(TestCase):
         self.assert_fails(rulecov("score", DEMO, "--server", absent), "cannot reach a server")
 
     def test_output_that_cannot_be_written_is_an_error(self):
-        with open("/dev/full", "w") as full:
+        with Path("/dev/full").open("w") as full:
             result = subprocess.run(
                 [CLI, "score", DEMO], stdout=full, stderr=subprocess.PIPE, check=False
             )
