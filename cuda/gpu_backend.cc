@@ -146,6 +146,7 @@ class GpuJob final : public ScoreJob {
 
 std::unique_ptr<ScoreJob> GpuBackend::Start(std::shared_ptr<const CheckedBatch> batch,
                                             const ScoreOptions& options) {
+  if (NeedsCpu(*batch, options)) return cpu_->Start(std::move(batch), options);
   return std::make_unique<GpuJob>(*this, std::move(batch), options);
 }
 
@@ -154,6 +155,10 @@ std::unique_ptr<ScoreJob> GpuBackend::Start(std::shared_ptr<const CheckedBatch> 
 std::unique_ptr<Backend> MakeGpuBackend(std::vector<std::shared_ptr<Worker>> workers,
                                         std::shared_ptr<Backend> cpu) {
   return std::make_unique<GpuBackend>(std::move(workers), std::move(cpu));
+}
+
+bool NeedsCpu(const CheckedBatch& batch, const ScoreOptions& options) {
+  return batch.is_for_measures() || !options.questions.empty();
 }
 
 std::vector<uint32_t> PatternsOf(const CheckedBatch& batch, const ScoreOptions& options) {

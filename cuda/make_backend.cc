@@ -45,17 +45,19 @@ absl::StatusOr<std::unique_ptr<Backend>> gpu::AssembleBackend(
 }
 
 absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const BackendOptions& options) {
-  std::unique_ptr<Backend> cpu =
-      MakeCpuBackend({.threads = options.threads, .cache_bytes = options.cache_bytes});
-  if (options.choice == BackendChoice::kCpu) return cpu;
+  CpuOptions cpu{.threads = options.threads, .cache_bytes = options.cache_bytes};
+  if (options.choice == BackendChoice::kCpu) return MakeCpuBackend(cpu);
   auto gpus = gpu::FindGpus();
   if (!gpus.ok()) {
-    if (options.choice == BackendChoice::kAuto) return cpu;
+    if (options.choice == BackendChoice::kAuto) return MakeCpuBackend(cpu);
     return NoUsableGpu(std::string(gpus.status().message()));
   }
+  // The devices' planners live in host memory, so they take a share of the cache.
+  const size_t planner_bytes = options.cache_bytes / 4;
+  cpu.cache_bytes -= planner_bytes;
   const gpu::GpuOptions gpu_options{.memory_bytes = options.gpu_memory_bytes,
-                                    .planner_bytes = options.cache_bytes / 4 / gpus->size()};
-  return gpu::AssembleBackend(options.choice, std::move(cpu), *std::move(gpus), gpu_options);
+                                    .planner_bytes = planner_bytes / gpus->size()};
+  return gpu::AssembleBackend(options.choice, MakeCpuBackend(cpu), *std::move(gpus), gpu_options);
 }
 
 }  // namespace rulecov

@@ -22,8 +22,8 @@ Resident::Resident(const std::shared_ptr<const Dataset>& dataset, MemoryPool& po
   const auto list = [&](std::span<const uint32_t> block) {
     placed_blocks_[block.data()] = nullptr;
   };
-  for (const auto& [signature, relation] : dataset->relations()) {
-    for (const Index& index : relation.indexes()) list(index.block());
+  for (const Relation* relation : dataset->AllRelations()) {
+    for (const Index& index : relation->indexes()) list(index.block());
   }
   for (const auto& [head, examples] : dataset->examples()) {
     list(examples.block());

@@ -151,6 +151,20 @@ TEST_F(AutoTest, ComesBackFromAGpuThatIsSlower) { EXPECT_LT(Slowdown(100, 400, 5
 
 TEST_F(AutoTest, LearnsAcrossSmallBatches) { EXPECT_LT(Slowdown(500, 50, 10, 2000), 1.1); }
 
+TEST_F(AutoTest, SendsQuestionsAndMeasuresToTheCpu) {
+  ASSERT_LT(Slowdown(2000, 100, 5000), 1.1);
+  const auto gpu_alone = MakeGpuBackend({}, cpu_);
+  ScoreOptions asking;
+  asking.questions.resize(task_.patterns.size());
+  const Pattern rule{{"h", task_.patterns.front().head.terms}, task_.patterns.front().body};
+  const auto measures = CheckedBatch::CheckForMeasures(Flatten({&rule, 1}).value(), dataset_);
+  const auto batch = testing::BatchOf(task_, dataset_);
+  for (Backend* backend : {backend_.get(), gpu_alone.get()}) {
+    EXPECT_EQ(backend->Start(batch, asking)->Next({}).value().backend, "cpu");
+    EXPECT_EQ(backend->Start(measures.value(), {})->Next({}).value().backend, "cpu");
+  }
+}
+
 TEST_F(AutoTest, FollowsAChangeInTheRules) {
   EXPECT_LT(Slowdown(100, 400, 5000), 1.1);
   EXPECT_LT(Slowdown(400, 100, 20'000), 1.3);
