@@ -25,7 +25,7 @@ absl::StatusOr<layout::Order> DecodeTileOrder(const v1::Layout& message) {
       "the tiled layout needs outer and inner orders that are row-major, column-major or strided");
 }
 
-absl::StatusOr<Layout::Fields> DecodeTiles(const v1::Layout& message) {
+absl::StatusOr<TensorLayout::Fields> DecodeTiles(const v1::Layout& message) {
   layout::Tiled tiled;
   const v1::Layout* level = &message;
   for (; level->has_tiled(); level = &level->tiled().inner()) {
@@ -36,7 +36,7 @@ absl::StatusOr<Layout::Fields> DecodeTiles(const v1::Layout& message) {
   return tiled;
 }
 
-absl::StatusOr<Layout::Fields> DecodeLayoutFields(const v1::Layout& message) {
+absl::StatusOr<TensorLayout::Fields> DecodeLayoutFields(const v1::Layout& message) {
   const v1::Layout::BlockPaged& paged = message.block_paged();
   const v1::Layout::Composite& composite = message.composite();
   const v1::Layout::PrivateExtension& extension = message.private_extension();
@@ -84,9 +84,9 @@ absl::StatusOr<Layout::Fields> DecodeLayoutFields(const v1::Layout& message) {
   return Refuse(reason::kInvalidLayout, "no layout is given");
 }
 
-absl::StatusOr<Layout> DecodeLayout(const v1::Layout& message, Strictness strictness) {
-  RULECOV_ASSIGN_OR_RETURN(Layout::Fields fields, DecodeLayoutFields(message));
-  return Layout::Make(std::move(fields), strictness);
+absl::StatusOr<TensorLayout> DecodeLayout(const v1::Layout& message, Strictness strictness) {
+  RULECOV_ASSIGN_OR_RETURN(TensorLayout::Fields fields, DecodeLayoutFields(message));
+  return TensorLayout::Make(std::move(fields), strictness);
 }
 
 absl::StatusOr<RecordLayout> DecodeRecordLayout(const v1::RecordLayout& message) {
@@ -143,7 +143,7 @@ absl::Status HandleDescribeLayout(Call& call) {
   v1::DescribeLayoutRequest request;
   RULECOV_RETURN_IF_ERROR(call.Read(request));
   RULECOV_ASSIGN_OR_RETURN(
-      const Layout layout,
+      const TensorLayout layout,
       DecodeLayout(request.layout(),
                    request.permissive() ? Strictness::kPermissive : Strictness::kStrict));
   v1::DescribeLayoutResponse response;

@@ -46,12 +46,12 @@ uint64_t HilbertOffset(ExtentsView index, uint32_t order) {
   return InterleaveBits(x);
 }
 
-absl::Status CheckAddressable(const Layout& layout, ExtentsView shape) {
+absl::Status CheckAddressable(const TensorLayout& layout, ExtentsView shape) {
   RULECOV_RETURN_IF_ERROR(layout.CheckReadable());
   if (layout.is_virtual()) {
     return Refuse(reason::kVirtualLayout, "a composite has no elements of its own");
   }
-  if (layout.kind() != Layout::Kind::kDense) {
+  if (layout.kind() != TensorLayout::Kind::kDense) {
     return Refuse(
         reason::kLayoutRequiresMultiBuffer,
         absl::StrCat("offsets in the ", layout.name(), " layout depend on its index buffers"));
@@ -61,7 +61,7 @@ absl::Status CheckAddressable(const Layout& layout, ExtentsView shape) {
   return Refuse(reason::kLayoutShapeMismatch, "a shape with an unresolved extent has no addresses");
 }
 
-layout::Order OrderOf(const Layout& layout) {
+layout::Order OrderOf(const TensorLayout& layout) {
   if (const auto* strided = layout.As<layout::Strided>()) return *strided;
   if (layout.As<layout::ColumnMajor>() != nullptr) return layout::ColumnMajor{};
   return layout::RowMajor{};
@@ -69,7 +69,7 @@ layout::Order OrderOf(const Layout& layout) {
 
 }  // namespace
 
-absl::StatusOr<Addressing> Addressing::Make(const Layout& layout, ExtentsView shape) {
+absl::StatusOr<Addressing> Addressing::Make(const TensorLayout& layout, ExtentsView shape) {
   RULECOV_RETURN_IF_ERROR(CheckAddressable(layout, shape));
   Addressing made;
   if (VolumeOf(shape) == 0) return made;

@@ -13,7 +13,7 @@ namespace rulecov {
 // the range that they lie in, so one comparison with a buffer's size covers every address.
 class Addressing {
  public:
-  static absl::StatusOr<Addressing> Make(const Layout& layout, ExtentsView shape);
+  static absl::StatusOr<Addressing> Make(const TensorLayout& layout, ExtentsView shape);
 
   // Requires an index within the shape.
   int64_t Offset(ExtentsView index) const;

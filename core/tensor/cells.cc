@@ -46,7 +46,7 @@ absl::StatusOr<Extents> SequenceLengths(const Tensor& tensor, const Indices& poi
 
 absl::StatusOr<Cells> Cells::Read(const Tensor& tensor, DataCursor& data) {
   const Extents& shape = tensor.shape;
-  if (tensor.layout.kind() == Layout::Kind::kDense) {
+  if (tensor.layout.kind() == TensorLayout::Kind::kDense) {
     RULECOV_ASSIGN_OR_RETURN(Addressing addressing, Addressing::Make(tensor.layout, shape));
     const std::byte* origin = data.Take(tensor.buffer_sizes[0]).subspan(tensor.byte_offset).data();
     return Cells({tensor.type, origin}, shape, std::move(addressing));
@@ -88,7 +88,7 @@ absl::Status Cells::ForEachRun(uint32_t axis, RunVisitor visit) const {
 }
 
 absl::StatusOr<Cells> Cells::Zeros(ScalarType type, const Extents& shape) {
-  RULECOV_ASSIGN_OR_RETURN(Addressing addressing, Addressing::Make(Layout(), shape));
+  RULECOV_ASSIGN_OR_RETURN(Addressing addressing, Addressing::Make(TensorLayout(), shape));
   Cells cells({type, nullptr}, shape, std::move(addressing));
   cells.assembled_.resize(BytesFor(type, VolumeOf(shape)));
   cells.elements_.origin = cells.assembled_.data();

@@ -13,26 +13,26 @@ namespace {
 struct VariantTraits {
   const char* name;
   uint8_t tag;
-  Layout::Kind kind;
+  TensorLayout::Kind kind;
   uint32_t buffers;
 };
 
-// In the order of Layout::Fields. A zero depends on the fields, or is not known.
-constexpr std::array<VariantTraits, std::variant_size_v<Layout::Fields>> kVariants{{
-    {"row-major", 0x01, Layout::Kind::kDense, 1},
-    {"column-major", 0x02, Layout::Kind::kDense, 1},
-    {"strided", 0x03, Layout::Kind::kDense, 1},
-    {"tiled", 0x04, Layout::Kind::kDense, 1},
-    {"Morton", 0x05, Layout::Kind::kDense, 1},
-    {"COO", 0x06, Layout::Kind::kSparse, 2},
-    {"CSR", 0x07, Layout::Kind::kSparse, 3},
-    {"CSC", 0x08, Layout::Kind::kSparse, 3},
-    {"CSF", 0x09, Layout::Kind::kSparse, 0},
-    {"block-paged", 0x0A, Layout::Kind::kPaged, 3},
-    {"composite", 0x0B, Layout::Kind::kVirtual, 0},
-    {"Hilbert", 0x40, Layout::Kind::kDense, 1},
-    {"private", 0, Layout::Kind::kOpaque, 0},
-    {"unknown", 0, Layout::Kind::kOpaque, 0},
+// In the order of TensorLayout::Fields. A zero depends on the fields, or is not known.
+constexpr std::array<VariantTraits, std::variant_size_v<TensorLayout::Fields>> kVariants{{
+    {"row-major", 0x01, TensorLayout::Kind::kDense, 1},
+    {"column-major", 0x02, TensorLayout::Kind::kDense, 1},
+    {"strided", 0x03, TensorLayout::Kind::kDense, 1},
+    {"tiled", 0x04, TensorLayout::Kind::kDense, 1},
+    {"Morton", 0x05, TensorLayout::Kind::kDense, 1},
+    {"COO", 0x06, TensorLayout::Kind::kSparse, 2},
+    {"CSR", 0x07, TensorLayout::Kind::kSparse, 3},
+    {"CSC", 0x08, TensorLayout::Kind::kSparse, 3},
+    {"CSF", 0x09, TensorLayout::Kind::kSparse, 0},
+    {"block-paged", 0x0A, TensorLayout::Kind::kPaged, 3},
+    {"composite", 0x0B, TensorLayout::Kind::kVirtual, 0},
+    {"Hilbert", 0x40, TensorLayout::Kind::kDense, 1},
+    {"private", 0, TensorLayout::Kind::kOpaque, 0},
+    {"unknown", 0, TensorLayout::Kind::kOpaque, 0},
 }};
 
 bool IsPrivateCode(uint32_t code) { return code >= 0xF0 && code <= 0xFE; }
@@ -180,8 +180,8 @@ const char* ShapeFault(const layout::Composite& composite, ExtentsView shape) {
 
 }  // namespace
 
-absl::StatusOr<Layout> Layout::Make(Fields fields, Strictness strictness) {
-  Layout made;
+absl::StatusOr<TensorLayout> TensorLayout::Make(Fields fields, Strictness strictness) {
+  TensorLayout made;
   made.fields_ = std::move(fields);
   if (const char* fault = std::visit([](const auto& f) { return FieldFault(f); }, made.fields_)) {
     return Refuse(reason::kInvalidLayout, absl::StrCat("the ", made.name(), " layout ", fault));
@@ -190,27 +190,27 @@ absl::StatusOr<Layout> Layout::Make(Fields fields, Strictness strictness) {
   return made;
 }
 
-uint8_t Layout::tag() const {
+uint8_t TensorLayout::tag() const {
   if (const auto* extension = As<layout::PrivateExtension>()) return extension->tag;
   if (const auto* unknown = As<layout::Unknown>()) return unknown->tag;
   return kVariants[fields_.index()].tag;
 }
 
-const char* Layout::name() const { return kVariants[fields_.index()].name; }
+const char* TensorLayout::name() const { return kVariants[fields_.index()].name; }
 
-Layout::Kind Layout::kind() const {
+TensorLayout::Kind TensorLayout::kind() const {
   const auto* composite = As<layout::Composite>();
   if (composite != nullptr && composite->rule > layout::Composition::kGroup) return Kind::kOpaque;
   return kVariants[fields_.index()].kind;
 }
 
-std::optional<uint32_t> Layout::buffer_count() const {
+std::optional<uint32_t> TensorLayout::buffer_count() const {
   if (const auto* csf = As<layout::Csf>()) return 2 * csf->mode_order.size() + 1;
   const uint32_t buffers = kVariants[fields_.index()].buffers;
   return buffers == 0 ? std::nullopt : std::optional(buffers);
 }
 
-absl::Status Layout::CheckReadable() const {
+absl::Status TensorLayout::CheckReadable() const {
   if (kind() != Kind::kOpaque) return absl::OkStatus();
   return Refuse(reason::kOpaqueLayout,
                 absl::StrFormat("the meaning of this %s layout (tag 0x%02X) is not known, so its "
@@ -218,7 +218,7 @@ absl::Status Layout::CheckReadable() const {
                                 name(), tag()));
 }
 
-absl::Status Layout::ValidateAgainstShape(ExtentsView shape) const {
+absl::Status TensorLayout::ValidateAgainstShape(ExtentsView shape) const {
   if (kind() == Kind::kOpaque) return absl::OkStatus();
   if (shape.size() > kMaxRank) {
     return Refuse(reason::kLayoutShapeMismatch, "a shape has at most 64 dimensions");
@@ -229,7 +229,7 @@ absl::Status Layout::ValidateAgainstShape(ExtentsView shape) const {
                 absl::StrCat("shape ", ExtentsText(shape), ": the ", name(), " layout ", fault));
 }
 
-absl::StatusOr<int64_t> Layout::ElementOffset(ExtentsView index, ExtentsView shape) const {
+absl::StatusOr<int64_t> TensorLayout::ElementOffset(ExtentsView index, ExtentsView shape) const {
   RULECOV_ASSIGN_OR_RETURN(const Addressing addressing, Addressing::Make(*this, shape));
   if (!std::ranges::equal(index, shape, std::less{})) {
     return Refuse(reason::kIndexOutOfRange,

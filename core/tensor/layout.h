@@ -118,7 +118,7 @@ struct Unknown {
 enum class Strictness { kStrict, kPermissive };
 
 // A layout whose fields agree with one another. The default is row-major.
-class Layout {
+class TensorLayout {
  public:
   using Fields = std::variant<layout::RowMajor, layout::ColumnMajor, layout::Strided, layout::Tiled,
                               layout::Morton, layout::Coo, layout::Csr, layout::Csc, layout::Csf,
@@ -127,8 +127,9 @@ class Layout {
 
   enum class Kind { kDense, kSparse, kPaged, kVirtual, kOpaque };
 
-  Layout() = default;
-  static absl::StatusOr<Layout> Make(Fields fields, Strictness strictness = Strictness::kStrict);
+  TensorLayout() = default;
+  static absl::StatusOr<TensorLayout> Make(Fields fields,
+                                           Strictness strictness = Strictness::kStrict);
 
   // The fields, or null if the layout is of another variant.
   template <typename Variant>
@@ -150,7 +151,7 @@ class Layout {
   // In elements from index zero. Only dense layouts have one.
   absl::StatusOr<int64_t> ElementOffset(ExtentsView index, ExtentsView shape) const;
 
-  bool operator==(const Layout&) const = default;
+  bool operator==(const TensorLayout&) const = default;
 
  private:
   Fields fields_;

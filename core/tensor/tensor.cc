@@ -13,9 +13,9 @@ namespace {
 
 // Returns what is wrong with the fields beside the layout, or null.
 const char* DescriptorFault(const Tensor& tensor) {
-  const Layout::Kind kind = tensor.layout.kind();
-  const bool is_paged = kind == Layout::Kind::kPaged;
-  if (tensor.byte_offset != 0 && kind != Layout::Kind::kDense) {
+  const TensorLayout::Kind kind = tensor.layout.kind();
+  const bool is_paged = kind == TensorLayout::Kind::kPaged;
+  if (tensor.byte_offset != 0 && kind != TensorLayout::Kind::kDense) {
     return "only a dense tensor has a byte_offset";
   }
   if (!tensor.sequence_lengths.empty() && !is_paged) return "only paged rows have sequence lengths";
@@ -24,7 +24,8 @@ const char* DescriptorFault(const Tensor& tensor) {
   if (tensor.shape.size() > kMaxAtomArity) return "a relation has at most 16 dimensions";
   if (std::ranges::count(tensor.shape, kUnresolvedExtent) > 0) return "an extent is unresolved";
   if (tensor.record) {
-    const bool is_plain = tensor.layout == Layout() && tensor.shape.size() == 1 && !tensor.as_mask;
+    const bool is_plain =
+        tensor.layout == TensorLayout() && tensor.shape.size() == 1 && !tensor.as_mask;
     return is_plain ? nullptr : "records need a row-major table of rank 1";
   }
   if (!IsInteger(tensor.type) && tensor.type != ScalarType::kBool) {
@@ -107,8 +108,8 @@ absl::Status CheckNested(const Tensor& tensor, uint32_t depth) {
                   absl::StrCat("the ", tensor.layout.name(), " layout has ", buffers,
                                " buffers, not ", tensor.buffer_sizes.size()));
   }
-  if (tensor.layout.kind() == Layout::Kind::kDense) return CheckDenseBuffer(tensor);
-  if (tensor.layout.kind() == Layout::Kind::kSparse) return CheckSparseBuffers(tensor);
+  if (tensor.layout.kind() == TensorLayout::Kind::kDense) return CheckDenseBuffer(tensor);
+  if (tensor.layout.kind() == TensorLayout::Kind::kSparse) return CheckSparseBuffers(tensor);
   if (const auto* paged = tensor.layout.As<layout::BlockPaged>()) {
     return CheckPagedBuffers(tensor, *paged);
   }
@@ -127,11 +128,11 @@ bool IsGroup(const Tensor& tensor) {
 }
 
 bool IsSparse(const Tensor& tensor) {
-  if (tensor.members.empty()) return tensor.layout.kind() == Layout::Kind::kSparse;
+  if (tensor.members.empty()) return tensor.layout.kind() == TensorLayout::Kind::kSparse;
   return !IsGroup(tensor) && IsSparse(tensor.members[0]);
 }
 
-uint64_t EntryCount(const Layout& layout) {
+uint64_t EntryCount(const TensorLayout& layout) {
   if (const auto* coo = layout.As<layout::Coo>()) return coo->nnz;
   if (const auto* csr = layout.As<layout::Csr>()) return csr->nnz;
   if (const auto* csc = layout.As<layout::Csc>()) return csc->nnz;

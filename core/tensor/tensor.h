@@ -23,7 +23,7 @@ struct Shard {
 struct Tensor {
   ScalarType type = ScalarType::kInt64;
   Extents shape;
-  Layout layout;
+  TensorLayout layout;
   std::vector<uint64_t> buffer_sizes;
   uint64_t byte_offset = 0;
 
@@ -60,7 +60,7 @@ bool IsGroup(const Tensor& tensor);
 bool IsSparse(const Tensor& tensor);
 
 // The number of stored entries. Requires a sparse layout.
-uint64_t EntryCount(const Layout& layout);
+uint64_t EntryCount(const TensorLayout& layout);
 
 ScalarType IndexTypeOf(const layout::BlockPaged& paged);
 

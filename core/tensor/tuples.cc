@@ -71,7 +71,7 @@ absl::StatusOr<uint32_t> ArityOf(const Tensor& tensor) {
     return Refuse(reason::kInvalidTensor,
                   "booleans are read only as a mask, when that is asked for");
   }
-  if (shape.size() > 2 && tensor.layout.kind() != Layout::Kind::kPaged) {
+  if (shape.size() > 2 && tensor.layout.kind() != TensorLayout::Kind::kPaged) {
     return Refuse(reason::kInvalidTensor,
                   absl::StrCat("shape ", ExtentsText(shape),
                                " is not [rows, arity], and no mask was asked for"));

@@ -51,7 +51,7 @@ class TensorMaker {
     return Byte() % 2 == 0 ? layout::Order(layout::RowMajor{}) : layout::ColumnMajor{};
   }
 
-  Layout::Fields MakeFields(uint32_t rank) {
+  TensorLayout::Fields MakeFields(uint32_t rank) {
     switch (Byte() % 14) {
       case 0:
         return layout::RowMajor{};
@@ -92,9 +92,9 @@ class TensorMaker {
   }
 
   Tensor MakeTensor(const Extents& shape, ScalarType type, uint32_t depth) {
-    Tensor tensor{
-        type, shape,
-        Layout::Make(MakeFields(shape.size()), Strictness::kPermissive).value_or(Layout())};
+    Tensor tensor{type, shape,
+                  TensorLayout::Make(MakeFields(shape.size()), Strictness::kPermissive)
+                      .value_or(TensorLayout())};
     tensor.buffer_sizes.resize(tensor.layout.buffer_count().value_or(0));
     for (uint64_t& size : tensor.buffer_sizes) size = Rarely() ? Number() : Byte();
     tensor.as_mask = depth == 0 && Byte() % 2 == 1;

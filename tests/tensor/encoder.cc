@@ -25,7 +25,7 @@ std::vector<T> Shuffled(size_t count, Random& random) {
   return numbers;
 }
 
-Encoded Store(const Array& array, Layout::Fields fields, const Slots& slots, Random& random) {
+Encoded Store(const Array& array, TensorLayout::Fields fields, const Slots& slots, Random& random) {
   Encoded encoded = Describe(array.type, array.shape, std::move(fields));
   std::vector<int64_t> elements;
   for (const auto& slot : slots) {
@@ -95,7 +95,8 @@ std::vector<std::pair<Extents, int64_t>> Nonzeros(const Array& array) {
   return entries;
 }
 
-Encoded StoreSparse(const Array& array, Layout::Fields fields, const std::vector<int64_t>& values,
+Encoded StoreSparse(const Array& array, TensorLayout::Fields fields,
+                    const std::vector<int64_t>& values,
                     const std::vector<std::vector<int64_t>>& indices, Random& random) {
   Encoded encoded = Describe(array.type, array.shape, std::move(fields));
   encoded.tensor.index_type = random() % 2 == 0 ? ScalarType::kUint64 : ScalarType::kInt32;
@@ -212,9 +213,9 @@ std::vector<Extents> AllIndices(const Extents& shape) {
   return indices;
 }
 
-Encoded Describe(ScalarType type, Extents shape, Layout::Fields fields) {
-  return {
-      {type, std::move(shape), Layout::Make(std::move(fields), Strictness::kPermissive).value()}};
+Encoded Describe(ScalarType type, Extents shape, TensorLayout::Fields fields) {
+  return {{type, std::move(shape),
+           TensorLayout::Make(std::move(fields), Strictness::kPermissive).value()}};
 }
 
 Encoded EncodeRowMajor(const Array& array, Random& random) {

@@ -33,7 +33,7 @@ uint64_t Between(Random& random, uint64_t least, uint64_t most);
 std::vector<Extents> AllIndices(const Extents& shape);  // In lexicographic order.
 
 // Sets the fields, and an empty list of buffers.
-Encoded Describe(ScalarType type, Extents shape, Layout::Fields fields);
+Encoded Describe(ScalarType type, Extents shape, TensorLayout::Fields fields);
 
 // Padding and unused slots hold noise. Choices that a layout leaves open are random.
 using Encoder = Encoded(const Array&, Random&);

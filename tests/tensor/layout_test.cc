@@ -5,8 +5,8 @@
 namespace rulecov::layout {
 namespace {
 
-Layout Permissive(Layout::Fields fields) {
-  return Layout::Make(std::move(fields), Strictness::kPermissive).value();
+TensorLayout Permissive(TensorLayout::Fields fields) {
+  return TensorLayout::Make(std::move(fields), Strictness::kPermissive).value();
 }
 
 Tiled Tiles(const std::vector<Extents>& shapes, Order inner = RowMajor{}) {
@@ -16,7 +16,7 @@ Tiled Tiles(const std::vector<Extents>& shapes, Order inner = RowMajor{}) {
 }
 
 TEST(Layout, EveryVariantHasItsTagBuffersAndVirtuality) {
-  const std::vector<std::tuple<Layout::Fields, int, std::optional<uint32_t>>> variants{
+  const std::vector<std::tuple<TensorLayout::Fields, int, std::optional<uint32_t>>> variants{
       {RowMajor{}, 0x01, 1},
       {ColumnMajor{}, 0x02, 1},
       {Strided{{1}}, 0x03, 1},
@@ -32,17 +32,17 @@ TEST(Layout, EveryVariantHasItsTagBuffersAndVirtuality) {
       {PrivateExtension{0xF3}, 0xF3, std::nullopt},
       {Unknown{0x41}, 0x41, std::nullopt}};
   for (const auto& [fields, tag, buffers] : variants) {
-    const Layout made = Permissive(fields);
+    const TensorLayout made = Permissive(fields);
     EXPECT_EQ(made.tag(), tag);
     EXPECT_EQ(made.buffer_count(), buffers) << tag;
     EXPECT_EQ(made.is_virtual(), tag == 0x0B);
-    EXPECT_EQ(made == Layout(), tag == 0x01);
-    EXPECT_EQ(HasReason(Layout::Make(fields).status(), reason::kOpaqueLayout), tag > 0x40);
+    EXPECT_EQ(made == TensorLayout(), tag == 0x01);
+    EXPECT_EQ(HasReason(TensorLayout::Make(fields).status(), reason::kOpaqueLayout), tag > 0x40);
   }
 }
 
 TEST(Layout, OffsetsEqualThePublishedValues) {
-  const std::vector<std::tuple<Layout::Fields, Extents, Extents, int64_t>> cases{
+  const std::vector<std::tuple<TensorLayout::Fields, Extents, Extents, int64_t>> cases{
       {RowMajor{}, {}, {}, 0},
       {RowMajor{}, {3, 4}, {1, 2}, 6},
       {RowMajor{}, {3, 4}, {2, 3}, 11},
@@ -72,7 +72,7 @@ TEST(Layout, OffsetsEqualThePublishedValues) {
 }
 
 TEST(Layout, ConstructorsRefuseUnsoundFields) {
-  const std::vector<Layout::Fields> unsound{
+  const std::vector<TensorLayout::Fields> unsound{
       Strided{std::vector<int64_t>(65)},
       Tiles({}),
       Tiles({{0}}),
@@ -105,14 +105,14 @@ TEST(Layout, ConstructorsRefuseUnsoundFields) {
       Unknown{0xF0},
       Unknown{0xFF}};
   for (size_t i = 0; i < unsound.size(); ++i) {
-    EXPECT_TRUE(HasReason(Layout::Make(unsound[i], Strictness::kPermissive).status(),
+    EXPECT_TRUE(HasReason(TensorLayout::Make(unsound[i], Strictness::kPermissive).status(),
                           reason::kInvalidLayout))
         << i;
   }
 }
 
 TEST(Layout, ShapesAreValidated) {
-  const std::vector<std::tuple<Layout::Fields, Extents, Extents>> fitting_and_not{
+  const std::vector<std::tuple<TensorLayout::Fields, Extents, Extents>> fitting_and_not{
       {RowMajor{}, Extents(64, 1), Extents(65, 1)},
       {ColumnMajor{}, {0}, {}},
       {Strided{{1}}, {3}, {3, 4}},
@@ -126,7 +126,7 @@ TEST(Layout, ShapesAreValidated) {
       {BlockPaged{}, {1, 1, 1}, {1, 1}},
       {Composite{}, {1}, {}}};
   for (const auto& [fields, fitting, unfitting] : fitting_and_not) {
-    const Layout made = Permissive(fields);
+    const TensorLayout made = Permissive(fields);
     EXPECT_TRUE(made.ValidateAgainstShape(fitting).ok()) << made.name();
     EXPECT_TRUE(HasReason(made.ValidateAgainstShape(unfitting), reason::kLayoutShapeMismatch))
         << made.name();
@@ -135,7 +135,7 @@ TEST(Layout, ShapesAreValidated) {
 }
 
 TEST(Layout, OffsetsThatDoNotExistAreTypedRefusals) {
-  const std::vector<std::tuple<Layout::Fields, Extents, Reason>> cases{
+  const std::vector<std::tuple<TensorLayout::Fields, Extents, Reason>> cases{
       {Coo{}, {2, 2}, reason::kLayoutRequiresMultiBuffer},
       {BlockPaged{}, {2, 2, 2}, reason::kLayoutRequiresMultiBuffer},
       {Composite{}, {2, 2}, reason::kVirtualLayout},

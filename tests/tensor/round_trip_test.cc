@@ -105,7 +105,7 @@ TEST(TensorRoundTrip, ALongTableIsReadInRuns) {
   Encoded encoded = Describe(ScalarType::kInt16, {kRows}, layout::Morton{{18}});
   encoded.AddBuffer(ScalarType::kInt16, cells);
   ExpectExamples(encoded, 1, rows);
-  encoded.tensor.layout = Layout();
+  encoded.tensor.layout = TensorLayout();
   encoded.tensor.as_mask = true;
   ExpectExamples(encoded, 1, coordinates);
   encoded.tensor.as_mask = false;

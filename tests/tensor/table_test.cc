@@ -13,7 +13,7 @@ using layout::Composition;
 using Buffers = std::vector<std::vector<int64_t>>;
 
 // Buffer 0 holds i8, and the others u64.
-Encoded Stored(Extents shape, Layout::Fields fields, const Buffers& buffers) {
+Encoded Stored(Extents shape, TensorLayout::Fields fields, const Buffers& buffers) {
   Encoded encoded = Describe(kInt8, std::move(shape), std::move(fields));
   for (const auto& buffer : buffers)
     encoded.AddBuffer(encoded.tensor.buffer_sizes.empty() ? kInt8 : kUint64, buffer);

@@ -42,6 +42,8 @@ class LocalServer:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
+                # Huge pages take a fifth off a large upload.
+                env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ},
                 # Ctrl-C at a terminal cancels a call, and leaves the server for the next one.
                 start_new_session=True,
             )
