@@ -64,7 +64,7 @@ class Planner::Stages {
     if (rule.is_contradictory()) return true;
     uint64_t rows = 0;
     for (const RuleAtom& atom : rule.body().atoms) rows += atom.relation->rows();
-    const Goal goal{rule.body(), LanesOf(ExampleSet::Implicit()), rule.outputs(), rows};
+    const Goal goal{rule.body(), LanesOf(ExampleSet::Implicit()), rule.outputs(), rows / 4};
     return Solve(goal, limits, [&](const StepInfo& limit) {
       Predictions predictions;
       const auto outcome = PlanPredictions(rule, limit, bench_, walks_, predictions);
@@ -86,7 +86,7 @@ class Planner::Stages {
     RuleBody rule;
     ExampleLanes& lanes;
     VariableMask outputs;
-    uint64_t walk_count;  // How many walks it would start without any table.
+    uint64_t walk_count;  // About how many walks it would start without any table.
   };
 
   // Walking and making tables race: whenever a walk has cost as much as a declined table would,

@@ -16,29 +16,37 @@ WalkPlanner::Outcome PlanPredictions(const MeasuredRule& rule, const StepInfo& l
     return outcome;
   }
 
-  predictions.first_position = rule.functional_position();
-  const Argument first = rule.head(predictions.first_position);
-  const Argument second = rule.head(1 - predictions.first_position);
-  const auto values_of = [&](Argument argument) {
-    return (IsConstant(argument) ? bench.tables.Filled({ConstantOf(argument), 1})
-                                 : body.sets[argument])
-        ->table.AsSet();
-  };
-  predictions.firsts = values_of(first);
-  predictions.seconds = values_of(second);
-  std::array<Argument, 2> projection{NodeStore::kFirstLocal, NodeStore::kFirstLocal};
-  projection[predictions.first_position] = 0;
-  predictions.known_firsts =
-      bench.tables.WithLanes(bench.store.Selection(rule.relation(), projection, false), 0)
-          ->table.AsSet();
-
   const auto is_pair_table = [&](const Factor& factor) {
     return factor.node->is_table() && factor.mask == body.outputs;
   };
+  const bool has_tables = !body.open.empty() && body.open.size() + 2 <= kMaxOperands &&
+                          std::ranges::all_of(body.open, is_pair_table);
+  predictions.first_position = rule.functional_position();
+  if (has_tables) {
+    const Factor& table = body.open.front();
+    predictions.first_position = table.list[table.node->table.lane] == rule.head(0) ? 1 : 0;
+  } else if (!body.open.empty()) {
+    // A walk from the end with fewer values meets fewer dead ends.
+    predictions.first_position = walks.CountStarts(rule.head(1)) < walks.CountStarts(rule.head(0));
+  }
+  const Argument first = rule.head(predictions.first_position);
+  const Argument second = rule.head(1 - predictions.first_position);
+  const auto values_of = [&](Argument argument) {
+    return IsConstant(argument) ? bench.tables.Filled({ConstantOf(argument), 1})
+                                : body.sets[argument];
+  };
+  predictions.firsts = values_of(first)->table.AsSet();
+  predictions.seconds = values_of(second)->table.AsSet();
+  predictions.first_is_functional = predictions.first_position == rule.functional_position();
+  std::array<Argument, 2> projection{NodeStore::kFirstLocal, NodeStore::kFirstLocal};
+  projection[rule.functional_position()] = 0;
+  const Node* known = bench.store.Selection(rule.relation(), projection, false);
+  predictions.known = bench.tables.WithLanes(known, 0)->table.AsSet();
+
   if (body.open.empty()) {
     predictions.form =
         first == second ? Predictions::Form::kDiagonal : Predictions::Form::kAllPairs;
-  } else if (body.open.size() < kMaxOperands && std::ranges::all_of(body.open, is_pair_table)) {
+  } else if (has_tables) {
     predictions.form = Predictions::Form::kTables;
     for (const Factor& factor : body.open) {
       predictions.tables.push_back(

@@ -7,7 +7,7 @@
 namespace rulecov {
 
 // The head tuples for which a body holds, as pairs (first, second) that are never listed in
-// memory. `first` is the functional argument: the one by which PCA counts.
+// memory. Either head position may come first.
 struct Predictions {
   enum class Form : uint8_t {
     kAllPairs,  // Each of `firsts` with each of `seconds`.
@@ -20,7 +20,8 @@ struct Predictions {
   uint32_t first_position = 0;  // In the head.
   SetView firsts;
   SetView seconds;
-  SetView known_firsts;           // The functional arguments that have some head fact.
+  bool first_is_functional = true;
+  SetView known;                  // The values of the functional argument that have some head fact.
   std::vector<TableView> tables;  // With `second` as their lanes.
   WalkStep walk{};
   uint32_t listed_level = 0;

@@ -29,6 +29,7 @@ struct WalkLevel {
   static constexpr uint8_t kNoMemo = 0xFF;
 
   SetView set;  // The variable's values lie in its window and, if it has words, in the set.
+  uint64_t differs_from;  // A bit for each earlier variable that it must not equal.
   uint32_t set_size;
   // Probes from `first_probe` up to `end_drivers` end in this variable, and can list its values.
   uint16_t first_probe;
@@ -103,7 +104,7 @@ class Walker {
     while (depth_ >= 0) {
       if (depth_ == level_count) return WalkOutcome::kFound;
       const WalkLevel& level = step_.levels[depth_];
-      if (Advance(level, cursors_[depth_], fuel)) {
+      if (Advance(level, cursors_[depth_], fuel, [](ValueId /*value*/) { return true; })) {
         if (++depth_ < level_count) Enter(dead_ends);
       } else if (!cursors_[depth_].range.empty()) {
         return WalkOutcome::kOutOfFuel;
@@ -119,6 +120,15 @@ class Walker {
 
   // After kFound, makes Run look for solutions that differ at `level` or in what it depends on.
   RULECOV_HOST_DEVICE void Resume(uint32_t level) { depth_ = static_cast<int32_t>(level); }
+  // The same for the last level, whose further values go to `visit` for as long as fuel lasts.
+  template <typename Visit>
+  RULECOV_HOST_DEVICE void ListLastLevel(int64_t& fuel, Visit visit) {
+    Resume(step_.level_count - 1);
+    Advance(step_.levels[depth_], cursors_[depth_], fuel, [&](ValueId value) {
+      visit(value);
+      return false;
+    });
+  }
   RULECOV_HOST_DEVICE ValueId value(uint32_t variable) const { return values_[variable]; }
 
  private:
@@ -155,27 +165,44 @@ class Walker {
     cursors_[depth] = best;
   }
 
-  // Binds the level's next value that passes. Returns false at the end of the values or the fuel.
-  RULECOV_HOST_DEVICE bool Advance(const WalkLevel& level, Cursor& cursor, int64_t& fuel) {
-    RowRange& range = cursor.range;
-    while (!range.empty() && fuel > 0) {
-      --fuel;
+  // Binds the level's values that pass until `accept` takes one. Returns false at the end of the
+  // values or the fuel. It works on copies, which stay in registers.
+  template <typename Accept>
+  RULECOV_HOST_DEVICE bool Advance(const WalkLevel& level, Cursor& cursor, int64_t& fuel,
+                                   Accept accept) {
+    const ValueId* column = cursor.column;
+    const SetView set = level.set;
+    const uint32_t probe_count = level.end_probes - level.first_probe - (column != nullptr ? 1 : 0);
+    RowRange range = cursor.range;
+    int64_t left = fuel;
+    bool accepted = false;
+    while (!accepted && !range.empty() && left > 0) {
+      --left;
       ValueId value = range.begin;
-      if (cursor.column != nullptr) {
-        value = cursor.column[range.begin];
-        range.begin = IndexView::EndOfRun(cursor.column, range);
-        if (level.set.words != nullptr && !level.set.Holds(value)) continue;
+      if (column != nullptr) {
+        value = column[range.begin];
+        range.begin = IndexView::EndOfRun(column, range);
+        if (set.words != nullptr && !set.Holds(value)) continue;
       } else {
-        if (level.set.words != nullptr) value = level.set.NextFrom(value, range.end);
-        fuel -= (value - range.begin) / (8 * kWordBits);
+        if (set.words != nullptr) value = set.NextFrom(value, range.end);
+        left -= (value - range.begin) / (8 * kWordBits);
         range.begin = value + 1;
         if (value >= range.end) break;
       }
+      bool repeats = false;
+      for (uint64_t mask = level.differs_from; mask != 0; mask &= mask - 1) {
+        repeats |= values_[LowestBit(mask)] == value;
+      }
       values_[level.variable] = value;
-      fuel -= level.end_probes - level.first_probe;
-      if (AllPass(level.first_probe, level.end_probes, cursor.driver)) return true;
+      left -= probe_count;
+      accepted =
+          !repeats &&
+          (probe_count == 0 || AllPass(level.first_probe, level.end_probes, cursor.driver)) &&
+          accept(value);
     }
-    return false;
+    cursor.range = range;
+    fuel = left;
+    return accepted;
   }
 
   RULECOV_HOST_DEVICE bool AllPass(uint32_t first, uint32_t end, uint32_t skipped) const {

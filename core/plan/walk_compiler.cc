@@ -114,7 +114,12 @@ void WalkCompiler::AddLevel(uint32_t depth) {
   }
   if (!has_driver) level.end_drivers = probes_.size();
   for (const Factor& factor : factors_) {
-    if (!factor.node->is_rows() && TimeComplete(factor) == time) AddTestProbe(factor);
+    if (factor.node->is_rows() || TimeComplete(factor) != time) continue;
+    if (factor.node->kind == Node::Kind::kSame && factor.node->negated) {
+      level.differs_from |= factor.mask & ~MaskOf(level.variable);
+    } else {
+      AddTestProbe(factor);
+    }
   }
   level.end_probes = probes_.size();
 }

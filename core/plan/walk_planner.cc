@@ -52,6 +52,13 @@ std::optional<WalkStep> WalkPlanner::Enumerate(uint32_t lane_variable, uint32_t 
   return step;
 }
 
+double WalkPlanner::CountStarts(uint32_t lane_variable) {
+  group_ = body_.open;
+  uint64_t prechecked = 0;
+  return Candidates({MaskOf(lane_variable), lane_variable, body_.sets[lane_variable]}, prechecked)
+      ->size;
+}
+
 // Moves one group from the open factors to `group_`, and returns its variables.
 VariableMask WalkPlanner::TakeGroup() {
   group_.assign(1, body_.open[0]);

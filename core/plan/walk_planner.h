@@ -28,6 +28,9 @@ class WalkPlanner {
   // which must have a set. It has no table. Returns nothing if it has no candidates.
   std::optional<WalkStep> Enumerate(uint32_t lane_variable, uint32_t listed);
 
+  // How many lanes Enumerate would start from.
+  double CountStarts(uint32_t lane_variable);
+
   // Accounts for a walk.
   void Charge(double work) {
     work_done_ += work;

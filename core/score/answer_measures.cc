@@ -1,4 +1,6 @@
 #include <atomic>
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include "core/score/answers.h"
@@ -22,7 +24,40 @@ uint64_t CountFacts(const IndexView& facts, ValueId key, Predicate is_predicted)
   return std::count_if(facts.column(1) + rows.begin, facts.column(1) + rows.end, is_predicted);
 }
 
-// Counts one rule's predictions, one value of the functional argument at a time.
+// A set of ids within a window that clears in time proportional to its size.
+class DistinctValues {
+ public:
+  explicit DistinctValues(Window window)
+      : window_(window),
+        seen_(window.size),
+        list_(std::make_unique_for_overwrite<ValueId[]>(window.size + 1)) {}
+
+  // Without a branch, since whether a value is new cannot be predicted.
+  void Add(ValueId id) {
+    list_[size_] = id;
+    size_ += std::exchange(seen_[id - window_.first], Seen::kYes) == Seen::kNo ? 1 : 0;
+  }
+  bool Has(ValueId id) const {
+    return window_.Holds(id) && seen_[id - window_.first] == Seen::kYes;
+  }
+  std::span<const ValueId> list() const { return {list_.get(), size_}; }
+
+  void Clear() {
+    for (const ValueId id : list()) seen_[id - window_.first] = Seen::kNo;
+    size_ = 0;
+  }
+
+ private:
+  // Not a character type, whose stores would make the compiler reload the walk's state.
+  enum class Seen : uint8_t { kNo, kYes };
+
+  Window window_;
+  std::vector<Seen> seen_;
+  std::unique_ptr<ValueId[]> list_;
+  size_t size_ = 0;
+};
+
+// Counts one rule's predictions, one value of the first argument at a time.
 class PredictionCounter {
  public:
   PredictionCounter(const Predictions& predictions, const Relation& head)
@@ -42,12 +77,9 @@ class PredictionCounter {
         return (from_firsts ? seconds : firsts).Holds(other);
       });
     });
-    const SetView& known = predictions_.known_firsts;
-    const Window shared = firsts.window.Intersect(known.window);
-    if (shared.size == 0) return measures;
-    measures.pca_body_size =
-        second_count *
-        simd::CountOnes({0, WordCount(shared), 2, {firsts.From(shared), known.From(shared)}});
+    const Conjunction all_firsts{
+        FirstWord(firsts.window), WordCount(firsts.window), 1, {firsts.words}};
+    measures.pca_body_size = second_count * CountKnown(all_firsts);
     return measures;
   }
 
@@ -55,7 +87,7 @@ class PredictionCounter {
     Measures measures;
     ForEachMember(predictions_.firsts, [&](ValueId first) {
       Add(
-          first, 1, [&](ValueId second) { return second == first; }, measures);
+          first, 1, 0, [&](ValueId second) { return second == first; }, measures);
     });
     return measures;
   }
@@ -82,7 +114,8 @@ class PredictionCounter {
         return seconds.Holds(second) &&
                (row.At(second / kWordBits - row.first_word) >> second % kWordBits & 1) != 0;
       };
-      Add(first, simd::CountOnes(row), is_predicted, measures);
+      Add(first, simd::CountOnes(row), predictions_.first_is_functional ? 0 : CountKnown(row),
+          is_predicted, measures);
     });
     return measures;
   }
@@ -106,43 +139,55 @@ class PredictionCounter {
   }
 
  private:
-  template <typename Predicate>
-  void Add(ValueId first, uint64_t seconds, Predicate is_predicted, Measures& measures) const {
-    measures.body_size += seconds;
-    if (!predictions_.known_firsts.Holds(first)) return;
-    measures.pca_body_size += seconds;
-    measures.support += CountFacts(by_first_, first, is_predicted);
+  uint64_t CountKnown(Conjunction values) const {
+    const Window words{values.first_word * kWordBits, values.word_count * kWordBits};
+    const Window shared = words.Intersect(predictions_.known.window);
+    if (shared.size == 0) return 0;
+    for (uint32_t i = 0; i < values.operand_count; ++i) {
+      values.operands[i] = SetView{values.operands[i], words}.From(shared);
+    }
+    values.operands[values.operand_count++] = predictions_.known.From(shared);
+    values.word_count = WordCount(shared);
+    return simd::CountOnes(values);
   }
 
-  Measures WalkWords(RowRange words, uint64_t room, FuelTank& tank) const {
+  // `known_seconds` matters only if the second argument is the functional one.
+  template <typename Predicate>
+  void Add(ValueId first, uint64_t seconds, uint64_t known_seconds, Predicate is_predicted,
+           Measures& measures) const {
+    if (predictions_.first_is_functional)
+      known_seconds = predictions_.known.Holds(first) ? seconds : 0;
+    measures.body_size += seconds;
+    measures.pca_body_size += known_seconds;
+    if (known_seconds > 0) measures.support += CountFacts(by_first_, first, is_predicted);
+  }
+
+  [[gnu::flatten]] Measures WalkWords(RowRange words, uint64_t room, FuelTank& tank) const {
     const uint32_t level = predictions_.listed_level;
     const uint32_t variable = predictions_.walk.levels[level].variable;
-    const Window window = predictions_.seconds.window;
-    // The distinct values of the current lane, as bits and as a list for clearing them.
-    std::vector<Word> seen_words(WordCount(window));
-    const SetView seen{seen_words.data(), window};
-    std::vector<ValueId> seconds;
+    DistinctValues seconds(predictions_.seconds.window);
     FuelTank::Line line(tank);
     Walker walker(predictions_.walk);
     Measures measures;
+    const auto walk_from = [&](ValueId first) {
+      if (measures.body_size > room) return;
+      for (line.Start(walker, first); line.Run(walker) == WalkOutcome::kFound;
+           walker.Resume(level)) {
+        seconds.Add(walker.value(variable));
+        if (level + 1 < predictions_.walk.level_count) continue;
+        walker.ListLastLevel(line.fuel(), [&](ValueId second) { seconds.Add(second); });
+      }
+      line.FinishPart();
+      const auto is_known = [&](ValueId second) { return predictions_.known.Holds(second); };
+      const uint64_t known =
+          predictions_.first_is_functional ? 0 : std::ranges::count_if(seconds.list(), is_known);
+      Add(
+          first, seconds.list().size(), known, [&](ValueId second) { return seconds.Has(second); },
+          measures);
+      seconds.Clear();
+    };
     for (uint32_t word = words.begin; word < words.end && !tank.dry(); ++word) {
-      predictions_.firsts.ForEachIn(word, [&](ValueId first) {
-        if (measures.body_size > room) return;
-        for (line.Start(walker, first); line.Run(walker) == WalkOutcome::kFound;
-             walker.Resume(level)) {
-          const ValueId second = walker.value(variable);
-          Word& bits = seen_words[second / kWordBits - FirstWord(window)];
-          if ((bits >> second % kWordBits & 1) != 0) continue;
-          bits |= Word{1} << second % kWordBits;
-          seconds.push_back(second);
-        }
-        line.FinishPart();
-        if (seconds.empty()) return;
-        Add(
-            first, seconds.size(), [&](ValueId second) { return seen.Holds(second); }, measures);
-        for (const ValueId second : seconds) seen_words[second / kWordBits - FirstWord(window)] = 0;
-        seconds.clear();
-      });
+      predictions_.firsts.ForEachIn(word, walk_from);
     }
     return measures;
   }

@@ -60,7 +60,7 @@ void ScanPart(const ScanStep& step, uint32_t part, uint32_t parts, Word* words) 
   }
 }
 
-void WalkWords(const WalkStep& step, RowRange words, FuelTank& tank) {
+[[gnu::flatten]] void WalkWords(const WalkStep& step, RowRange words, FuelTank& tank) {
   FuelTank::Line line(tank);
   Walker walker(step);
   for (uint32_t word = words.begin; word < words.end && !tank.dry(); ++word) {

@@ -38,6 +38,8 @@ class FuelTank {
       return WalkOutcome::kOutOfFuel;
     }
 
+    int64_t& fuel() { return fuel_; }
+
     void Start(Walker& walker, ValueId lane) {
       dead_ends_.Clear();
       walker.Start(lane);
@@ -52,7 +54,7 @@ class FuelTank {
       fuel_ = portion;
     }
 
-    bool Refill() {
+    [[gnu::noinline]] bool Refill() {
       Report(0);
       const double progress = static_cast<double>(tank_.parts_done_) / tank_.parts_;
       const double share = tank_.paced_ ? std::min(1.0, kHeadStart + progress) : 1.0;
