@@ -10,6 +10,8 @@ absl::Status HandleGetDataset(Call& call);
 absl::Status HandleListDatasets(Call& call);
 absl::Status HandleDeleteDataset(Call& call);
 absl::Status HandleScore(Call& call);
+absl::Status HandleAsk(Call& call);
+absl::Status HandleMeasure(Call& call);
 absl::Status HandleGetServerInfo(Call& call);
 absl::Status HandleDescribeLayout(Call& call);
 

@@ -49,7 +49,7 @@ absl::StatusOr<std::vector<Pattern>> ReadRuleText(
 
 absl::StatusOr<FlatBatch> ReadPatterns(const v1::FlatBatch& batch,
                                        const google::protobuf::RepeatedPtrField<std::string>& rules,
-                                       Reservation& memory) {
+                                       Reservation& memory, RuleDialect dialect) {
   if (rules.empty()) {
     RULECOV_RETURN_IF_ERROR(memory.Grow(DecodedBytes(batch)));
     return DecodeBatch(batch);
@@ -57,7 +57,8 @@ absl::StatusOr<FlatBatch> ReadPatterns(const v1::FlatBatch& batch,
   if (batch.ByteSizeLong() > 0) {
     return Refuse(reason::kMalformedMessage, "a request holds a flat batch or rules, not both");
   }
-  RULECOV_ASSIGN_OR_RETURN(const std::vector<Pattern> patterns, ReadRuleText(rules, memory));
+  RULECOV_ASSIGN_OR_RETURN(const std::vector<Pattern> patterns,
+                           ReadRuleText(rules, memory, dialect));
   return Flatten(patterns);
 }
 

@@ -19,7 +19,8 @@ absl::StatusOr<std::vector<Pattern>> ReadRuleText(
 // Takes whichever of the two forms a request holds.
 absl::StatusOr<FlatBatch> ReadPatterns(const v1::FlatBatch& batch,
                                        const google::protobuf::RepeatedPtrField<std::string>& rules,
-                                       Reservation& memory);
+                                       Reservation& memory,
+                                       RuleDialect dialect = RuleDialect::kProlog);
 
 // Returns nothing if there are no parts.
 absl::StatusOr<std::optional<DataSource>> ReadOwnExamples(

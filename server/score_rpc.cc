@@ -4,17 +4,12 @@
 #include "server/datasets.h"
 #include "server/handlers.h"
 #include "server/patterns.h"
+#include "server/result_stream.h"
 
 namespace rulecov {
 namespace {
 
-// Each message costs a system call and two thread switches, so results are gathered for this long
-// or up to this size.
-constexpr absl::Duration kFlushInterval = absl::Milliseconds(50);
-constexpr size_t kFlushBytes = 256 << 10;
-
 constexpr size_t kReplyBytesPerPattern = 28;
-constexpr size_t kJobBytesPerPattern = 32;
 
 // The most that a call's unsent results take: as a chunk, as a message, and encoded.
 size_t ReplyBytes(const CheckedBatch& batch, bool want_bitsets) {
@@ -30,105 +25,46 @@ size_t ReplyBytes(const CheckedBatch& batch, bool want_bitsets) {
               std::min(all_bits, kFlushBytes + kBitsPerChunk + largest_bits));
 }
 
-class ScoreCall {
- public:
-  explicit ScoreCall(Call& call)
-      : call_(call),
-        batch_memory_(call.memory(), MemoryUse::kRequests),
-        reply_memory_(call.memory(), MemoryUse::kReplies) {}
-
-  absl::Status Run() {
-    RULECOV_RETURN_IF_ERROR(call_.Read(request_));
-    RULECOV_ASSIGN_OR_RETURN(lease_, LeaseDataset<v1::ScoreResponse>(call_, request_));
-    absl::Time flushed = call_.arrived();
-    while (true) {
-      ResultChunk chunk;
-      RULECOV_RETURN_IF_ERROR(call_.Compute([&] {
-        // In the same turn, so that a small request queues only once.
-        if (job_ == nullptr) RULECOV_RETURN_IF_ERROR(Start());
-        RULECOV_ASSIGN_OR_RETURN(chunk, job_->Next(kTimeSlice));
-        return absl::OkStatus();
-      }));
-      RULECOV_RETURN_IF_ERROR(Gather(chunk));
-      if (job_->done()) return call_.WriteLast(response_);
-      const size_t bytes = GatheredBytes();
-      if (bytes >= kFlushBytes || (bytes > 0 && absl::Now() - flushed >= kFlushInterval)) {
-        RULECOV_RETURN_IF_ERROR(Flush());
-        flushed = absl::Now();
-      }
+size_t AppendScores(const ResultChunk& chunk, v1::ScoreResponse& response) {
+  response.mutable_patterns()->Add(chunk.patterns.begin(), chunk.patterns.end());
+  response.mutable_positives()->Add(chunk.positives.begin(), chunk.positives.end());
+  response.mutable_negatives()->Add(chunk.negatives.begin(), chunk.negatives.end());
+  response.mutable_unfinished()->Add(chunk.unfinished.begin(), chunk.unfinished.end());
+  size_t bytes = (chunk.patterns.size() + chunk.unfinished.size()) * kReplyBytesPerPattern;
+  for (size_t i = 0; i < chunk.positive_bits.size(); ++i) {
+    for (const std::string* bits : {&chunk.positive_bits[i], &chunk.negative_bits[i]}) {
+      response.mutable_bits()->append(*bits);
+      response.add_bit_lengths(bits->size());
+      bytes += bits->size();
     }
   }
-
- private:
-  absl::Status Start() {
-    RULECOV_ASSIGN_OR_RETURN(FlatBatch flat,
-                             ReadPatterns(request_.batch(), request_.rules(), batch_memory_));
-    RULECOV_ASSIGN_OR_RETURN(const auto examples,
-                             ReadOwnExamples(request_.examples(), batch_memory_));
-    const ScoreOptions options = Options();
-    call_.Discard(request_);
-    RULECOV_ASSIGN_OR_RETURN(auto batch, CheckedBatch::Check(std::move(flat), lease_->dataset,
-                                                             examples ? &*examples : nullptr));
-    RULECOV_RETURN_IF_ERROR(batch_memory_.Grow(batch->size() * kJobBytesPerPattern));
-    RULECOV_RETURN_IF_ERROR(reply_memory_.Grow(ReplyBytes(*batch, options.want_bitsets)));
-    job_ = call_.service().backend().Start(std::move(batch), options);
-    return absl::OkStatus();
-  }
-
-  ScoreOptions Options() {
-    ScoreOptions options;
-    options.want_bitsets = request_.want_bitsets();
-    options.work_budget = request_.work_budget();
-    options.cancelled = &call_.stream().cancelled;
-    if (const auto micros = static_cast<int64_t>(request_.time_limit_micros()); micros > 0) {
-      options.deadline = call_.arrived() + absl::Microseconds(micros);
-    }
-    return options;
-  }
-
-  absl::Status Gather(const ResultChunk& chunk) {
-    if (chunk.patterns.empty() && chunk.unfinished.empty()) return absl::OkStatus();
-    if (GatheredBytes() > 0 && response_.backend() != chunk.backend) {
-      RULECOV_RETURN_IF_ERROR(Flush());
-    }
-    response_.set_backend(std::string(chunk.backend));
-    response_.mutable_patterns()->Add(chunk.patterns.begin(), chunk.patterns.end());
-    response_.mutable_positives()->Add(chunk.positives.begin(), chunk.positives.end());
-    response_.mutable_negatives()->Add(chunk.negatives.begin(), chunk.negatives.end());
-    response_.mutable_unfinished()->Add(chunk.unfinished.begin(), chunk.unfinished.end());
-    for (size_t i = 0; i < chunk.positive_bits.size(); ++i) {
-      for (const std::string* bits : {&chunk.positive_bits[i], &chunk.negative_bits[i]}) {
-        response_.mutable_bits()->append(*bits);
-        response_.add_bit_lengths(bits->size());
-      }
-    }
-    call_.service().metrics().CountPatterns(chunk.backend, chunk.patterns.size(),
-                                            chunk.unfinished.size());
-    return absl::OkStatus();
-  }
-
-  size_t GatheredBytes() const {
-    return (response_.patterns_size() + response_.unfinished_size()) * kReplyBytesPerPattern +
-           response_.bits().size();
-  }
-
-  absl::Status Flush() {
-    absl::Status status = call_.Write(response_);
-    response_.Clear();
-    return status;
-  }
-
-  Call& call_;
-  Reservation batch_memory_;
-  Reservation reply_memory_;
-  Catalog::Lease lease_;
-  v1::ScoreRequest request_;
-  v1::ScoreResponse response_;
-  std::unique_ptr<ScoreJob> job_;
-};
+  return bytes;
+}
 
 }  // namespace
 
-absl::Status HandleScore(Call& call) { return ScoreCall(call).Run(); }
+absl::Status HandleScore(Call& call) {
+  v1::ScoreRequest request;
+  RULECOV_RETURN_IF_ERROR(call.Read(request));
+  RULECOV_ASSIGN_OR_RETURN(const Catalog::Lease lease,
+                           LeaseDataset<v1::ScoreResponse>(call, request));
+  Reservation batch_memory(call.memory(), MemoryUse::kRequests);
+  Reservation reply_memory(call.memory(), MemoryUse::kReplies);
+  const auto start = [&]() -> absl::StatusOr<std::unique_ptr<ScoreJob>> {
+    RULECOV_ASSIGN_OR_RETURN(FlatBatch flat,
+                             ReadPatterns(request.batch(), request.rules(), batch_memory));
+    RULECOV_ASSIGN_OR_RETURN(const auto examples,
+                             ReadOwnExamples(request.examples(), batch_memory));
+    ScoreOptions options = LimitsOf(request, call.arrived(), call);
+    options.want_bitsets = request.want_bitsets();
+    call.Discard(request);
+    RULECOV_ASSIGN_OR_RETURN(auto batch, CheckedBatch::Check(std::move(flat), lease->dataset,
+                                                             examples ? &*examples : nullptr));
+    RULECOV_RETURN_IF_ERROR(batch_memory.Grow(batch->size() * kJobBytesPerPattern));
+    RULECOV_RETURN_IF_ERROR(reply_memory.Grow(ReplyBytes(*batch, options.want_bitsets)));
+    return call.service().backend().Start(std::move(batch), options);
+  };
+  return StreamResults(call, start, AppendScores);
+}
 
 }  // namespace rulecov

@@ -39,6 +39,8 @@ std::span<const Method> Methods() {
       Method{method::kListDatasets, HandleListDatasets},
       Method{method::kDeleteDataset, HandleDeleteDataset},
       Method{method::kScore, HandleScore},
+      Method{method::kAsk, HandleAsk},
+      Method{method::kMeasure, HandleMeasure},
       Method{method::kGetServerInfo, HandleGetServerInfo},
       Method{method::kDescribeLayout, HandleDescribeLayout},
   };

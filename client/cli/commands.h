@@ -25,6 +25,13 @@ struct ScoreFlags {
   bool stats = false;
 };
 
+struct MeasureFlags {
+  std::string dataset;
+  MeasureSettings settings;
+  std::optional<Format> format = Format::kTable;  // None is AnyBURL's own.
+  bool stats = false;
+};
+
 struct LoadFlags {
   int clients = 8;
   double rate = 0;  // Batches a second; 0 is a closed loop.
@@ -33,6 +40,7 @@ struct LoadFlags {
 };
 
 absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& flags);
+absl::StatusOr<ExitCode> RunMeasure(const CommonFlags& common, const MeasureFlags& flags);
 absl::StatusOr<ExitCode> RunLoad(const CommonFlags& common, const LoadFlags& flags);
 absl::StatusOr<ExitCode> RunUpload(const CommonFlags& common);
 absl::StatusOr<ExitCode> RunPack(const TaskFlags& task);

@@ -67,6 +67,25 @@ void AddTaskFlags(CLI::App& app, TaskFlags& task) {
   AddFile(app, "--rules", task.rules, "Prolog rules");
 }
 
+CLI::Option* AddTriplesFlag(CLI::App& app, TaskFlags& task) {
+  return app
+      .add_option("--triples", task.triples,
+                  "Subject, relation and object, tab-separated; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+}
+
+void AddRunFlags(CLI::App& app, uint64_t& work_budget, absl::Duration& time_limit, bool& stats) {
+  app.add_option_function<double>(
+         "--work-budget",
+         [&work_budget](double units) { work_budget = static_cast<uint64_t>(units); },
+         "Work per rule, in about nanoseconds, such as 1e9 [by the size of the data]")
+      ->type_name("UNITS")
+      ->check(CLI::Range(1.0, 1e18).description(""));
+  AddSeconds(app, "--deadline", time_limit, "Rules not answered within this are unfinished");
+  app.add_flag("--stats", stats, "End stderr with a JSON line of timings");
+}
+
 void RequireFolderOr(const TaskFlags& task, bool given, const char* flag) {
   if (task.folder.empty() && !given) throw CLI::RequiredError(std::string("DIR or ") + flag);
 }
@@ -78,6 +97,7 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.set_version_flag("--version", RULECOV_VERSION);
     AddScore();
+    AddMeasure();
     AddUpload();
     AddPack();
     AddDatasets();
@@ -120,15 +140,40 @@ class CommandLine {
             ->excludes("DIR", "--facts");
     AddFormatFlag(app, common_.format);
     app.add_flag("--bitsets", score_.settings.want_bitsets, "Also print which examples, in hex");
-    app.add_option_function<double>(
-           "--work-budget",
-           [this](double units) { score_.settings.work_budget = static_cast<uint64_t>(units); },
-           "Work per rule, in about nanoseconds, such as 1e9 [by the size of the data]")
-        ->type_name("UNITS")
-        ->check(CLI::Range(1.0, 1e18).description(""));
-    AddSeconds(app, "--deadline", score_.settings.time_limit,
-               "Rules not answered within this are unfinished");
-    app.add_flag("--stats", score_.stats, "End stderr with a JSON line of timings");
+    AddRunFlags(app, score_.settings.work_budget, score_.settings.time_limit, score_.stats);
+    AddServerFlags(app, common_.connection, /*required=*/false);
+    dataset->needs("--server");
+  }
+
+  void AddMeasure() {
+    CLI::App& app =
+        AddCommand("measure", "Count what each rule predicts on a knowledge graph", [this] {
+          if (common_.task.triples.empty() && measure_.dataset.empty())
+            throw CLI::RequiredError("--triples");
+          return RunMeasure(common_, measure_);
+        });
+    AddTriplesFlag(app, common_.task);
+    AddFile(app, "--rules", common_.task.graph_rules, "AMIE's output, AnyBURL's or Prolog rules")
+        ->required();
+    CLI::Option* dataset =
+        app.add_option("--dataset", measure_.dataset, "Use a dataset that the server holds")
+            ->type_name("ID")
+            ->excludes("--triples");
+    MeasureSettings& settings = measure_.settings;
+    app.add_flag("--object-identity", settings.object_identity,
+                 "Variables differ from each other and from constants, as in AnyBURL");
+    app.add_option_function<uint64_t>(
+           "--cap", [&settings](uint64_t cap) { settings.cap = cap; },
+           "Stop a rule that has more predictions than this")
+        ->type_name("N")
+        ->check(CLI::Range(0.0, 1e19).description(""));
+    AddChoice(app, "--format", measure_.format,
+              {{"table", Format::kTable},
+               {"tsv", Format::kTsv},
+               {"json", Format::kJson},
+               {"anyburl", std::nullopt}},
+              "How to print [table]");
+    AddRunFlags(app, settings.work_budget, settings.time_limit, measure_.stats);
     AddServerFlags(app, common_.connection, /*required=*/false);
     dataset->needs("--server");
   }
@@ -136,10 +181,12 @@ class CommandLine {
   void AddUpload() {
     CLI::App& app = AddCommand("upload", "Store a dataset on a server and print its id", [this] {
       const TaskFlags& task = common_.task;
-      RequireFolderOr(task, !task.facts.empty() || !task.examples.empty(), "--facts");
+      RequireFolderOr(task, !task.facts.empty() || !task.examples.empty() || !task.triples.empty(),
+                      "--facts");
       return RunUpload(common_);
     });
     AddDataFlags(app, common_.task);
+    AddTriplesFlag(app, common_.task);
     AddServerFlags(app, common_.connection, /*required=*/true);
   }
 
@@ -148,12 +195,16 @@ class CommandLine {
         AddCommand("pack", "Write files as the API's messages, for other clients", [this] {
           const TaskFlags& task = common_.task;
           RequireFolderOr(task,
-                          !task.facts.empty() || !task.examples.empty() || !task.rules.empty(),
+                          !task.facts.empty() || !task.examples.empty() || !task.rules.empty() ||
+                              !task.triples.empty() || !task.graph_rules.empty(),
                           "--facts");
           return RunPack(task);
         });
     AddTaskFlags(app, common_.task);
+    AddTriplesFlag(app, common_.task)->excludes("--rules");
     app.get_option("--rules")->excludes("DIR", "--facts", "--examples");
+    AddFile(app, "--graph-rules", common_.task.graph_rules, "Rules as `measure` reads them")
+        ->excludes("DIR", "--facts", "--examples", "--rules", "--triples");
   }
 
   void AddDatasets() {
@@ -199,6 +250,7 @@ class CommandLine {
   CLI::App app_{"Tells rule learners which examples each rule covers.", "rulecov"};
   CommonFlags common_;
   ScoreFlags score_;
+  MeasureFlags measure_;
   LoadFlags load_;
   std::string id_;
   std::vector<std::string> ids_;

@@ -37,7 +37,8 @@ absl::Status PackData(const TaskFlags& task) {
 }  // namespace
 
 absl::StatusOr<ExitCode> RunPack(const TaskFlags& task) {
-  RULECOV_RETURN_IF_ERROR(task.rules.empty() ? PackData(task) : PackRules(task));
+  RULECOV_RETURN_IF_ERROR(task.rules.empty() && task.graph_rules.empty() ? PackData(task)
+                                                                         : PackRules(task));
   return kExitSuccess;
 }
 

@@ -1,25 +1,13 @@
 #include <algorithm>
-#include <chrono>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "client/cli/progress.h"
+#include "client/cli/summary.h"
 #include "core/base/status_macros.h"
-#include "proto/wire/text.h"
 
 namespace rulecov {
 namespace {
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 struct LoadedTask {
   RuleFile rules;
@@ -89,20 +77,10 @@ absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& f
   }
   RULECOV_RETURN_IF_ERROR(PrintScores(task.rules, scores, settings.want_bitsets, common.format));
 
-  const auto unfinished = std::ranges::count(scores.counts, std::optional<Counts>());
-  if (unfinished > 0) {
-    absl::FPrintF(stderr, "rulecov: %d of %d rules are unfinished: raise --work-budget%s\n",
-                  unfinished, size,
-                  settings.time_limit == absl::InfiniteDuration() ? "" : " or --deadline");
-  }
-  if (flags.stats) {
-    absl::FPrintF(stderr,
-                  R"({"backend": %s, "load_seconds": %.6f, "score_seconds": %.6f, )"
-                  "\"rules\": %d, \"unfinished\": %d}\n",
-                  JsonString(absl::StrJoin(scores.backends, "+")), load_seconds, score_seconds,
-                  size, unfinished);
-  }
-  return unfinished > 0 ? kExitUnfinished : kExitSuccess;
+  const size_t unfinished = std::ranges::count(scores.counts, std::optional<Counts>());
+  return PrintSummary(
+      {size, unfinished, settings.time_limit, scores.backends, load_seconds, score_seconds},
+      flags.stats);
 }
 
 }  // namespace rulecov

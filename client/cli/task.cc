@@ -1,5 +1,6 @@
 #include "client/cli/task.h"
 
+#include "client/readers/graph_files.h"
 #include "core/base/status_macros.h"
 #include "core/syntax/reasons.h"
 
@@ -35,16 +36,21 @@ absl::StatusOr<std::shared_ptr<const DataSource>> ReadTaskData(const TaskFlags& 
   for (const std::string& path : NamedOr(flags.examples, flags, "exs.pl")) {
     RULECOV_RETURN_IF_ERROR(ReadExamples(path, flags.table, *data));
   }
+  for (const std::string& path : flags.triples) RULECOV_RETURN_IF_ERROR(ReadTriples(path, *data));
   return data;
 }
 
 absl::StatusOr<RuleFile> ReadTaskRules(const TaskFlags& flags) {
-  RuleFile file{flags.rules.empty() ? InFolder(flags, "rules.pl") : flags.rules};
-  RULECOV_ASSIGN_OR_RETURN(RuleList rules, ReadRules(file.path));
+  const bool mined = !flags.graph_rules.empty();
+  RuleFile file{mined ? flags.graph_rules : flags.rules};
+  if (file.path.empty()) file.path = InFolder(flags, "rules.pl");
+  RULECOV_ASSIGN_OR_RETURN(RuleList rules,
+                           mined ? ReadGraphRules(file.path) : ReadRules(file.path));
   file.origins = std::move(rules.origins);
   absl::StatusOr<FlatBatch> batch = Flatten(rules.patterns);
   if (!batch.ok()) return file.Locate(batch.status());
   file.batch = *std::move(batch);
+  if (mined) file.graph_patterns = std::move(rules.patterns);
   return file;
 }
 

@@ -17,12 +17,16 @@ struct TaskFlags {
   std::vector<std::string> examples;
   std::string rules;
   TableOptions table;
+  // A knowledge graph, and rules mined from one.
+  std::vector<std::string> triples;
+  std::string graph_rules;
 };
 
 // Rules that are ready to send, and where each came from.
 struct RuleFile {
   std::string path;
   std::vector<RuleOrigin> origins;
+  std::vector<Pattern> graph_patterns;  // Kept only for mined rules, to write them back.
   FlatBatch batch;
 
   // Rewrites the refusal of a pattern as "file:line: cause".

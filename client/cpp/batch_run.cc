@@ -9,7 +9,6 @@
 #include "client/cpp/upload_parts.h"
 #include "core/base/status_macros.h"
 #include "core/rule/reasons.h"
-#include "proto/wire/protocol.h"
 
 namespace rulecov {
 namespace {
@@ -30,14 +29,6 @@ absl::Status BrokenResults() {
   return absl::DataLossError("the server's results do not match the request");
 }
 
-bool IsWellFormed(const v1::ScoreResponse& response, bool want_bitsets) {
-  const int count = response.patterns_size();
-  return response.positives_size() == count && response.negatives_size() == count &&
-         response.bit_lengths_size() == (want_bitsets ? 2 * count : 0) &&
-         std::accumulate(response.bit_lengths().begin(), response.bit_lengths().end(), size_t{0}) ==
-             response.bits().size();
-}
-
 // Moves the place of a refusal from the request to the whole batch.
 absl::Status Renumbered(const absl::Status& status, std::span<const uint32_t> sent) {
   const std::optional<Refusal> refusal = RefusalOf(status);
@@ -48,15 +39,16 @@ absl::Status Renumbered(const absl::Status& status, std::span<const uint32_t> se
 
 }  // namespace
 
-// One Score call.
-class BatchRun::Attempt {
+// One call.
+template <typename Rpc>
+class BatchRun<Rpc>::Attempt {
  public:
   Attempt(BatchRun& run, std::span<const uint32_t> pending)
       : run_(run), sent_(run.BuildRequest(pending, request_)) {}
 
   absl::Status Run() {
     const absl::Status status = run_.client_.transport().Run(
-        {method::kScore, [&] { return NextRequest(); }, response_, [&] { return OnResponse(); },
+        {Rpc::kMethod, [&] { return NextRequest(); }, response_, [&] { return OnResponse(); },
          run_.settings_.deadline, run_.stop_.get_token()});
     // Whatever broke after the last result has lost nothing.
     if (results_ == sent_.size() && results_ > 0) return absl::OkStatus();
@@ -75,7 +67,7 @@ class BatchRun::Attempt {
   absl::Status OnResponse() {
     if (!response_.dataset_needed()) {
       RULECOV_RETURN_IF_ERROR(run_.Deliver(sent_, response_));
-      results_ += response_.patterns_size() + response_.unfinished_size();
+      for (const PatternList* patterns : Rpc::PatternLists(response_)) results_ += patterns->size();
       return absl::OkStatus();
     }
     if (run_.dataset_.source == nullptr) return BrokenResults();
@@ -84,16 +76,17 @@ class BatchRun::Attempt {
   }
 
   BatchRun& run_;
-  v1::ScoreRequest request_;
+  Request request_;
   const std::vector<uint32_t> sent_;
   bool requested_ = false;
   std::optional<UploadParts> upload_;
-  v1::ScoreResponse response_;
+  Response response_;
   size_t results_ = 0;
 };
 
-BatchRun::BatchRun(const Client& client, const DatasetHandle& dataset, const PatternSource& source,
-                   const ScoreSettings& settings, ResultSink sink)
+template <typename Rpc>
+BatchRun<Rpc>::BatchRun(const Client& client, const DatasetHandle& dataset,
+                        const PatternSource<Request>& source, const Settings& settings, Sink sink)
     : client_(client),
       dataset_(dataset),
       source_(source),
@@ -102,7 +95,8 @@ BatchRun::BatchRun(const Client& client, const DatasetHandle& dataset, const Pat
       delivered_(source.size),
       sink_(sink) {}
 
-absl::Status BatchRun::Run() && {
+template <typename Rpc>
+absl::Status BatchRun<Rpc>::Run() && {
   if (source_.size == 0) return Refuse(reason::kEmptyBatch, "the batch has no patterns");
   RULECOV_RETURN_IF_ERROR(BuildCommonFields());
   const size_t replicas = client_.transport().replicas();
@@ -123,27 +117,24 @@ absl::Status BatchRun::Run() && {
   return first_error_;
 }
 
-absl::Status BatchRun::BuildCommonFields() {
+template <typename Rpc>
+absl::Status BatchRun<Rpc>::BuildCommonFields() {
   common_fields_.set_dataset_id(dataset_.id);
   common_fields_.set_can_upload(dataset_.source != nullptr);
-  common_fields_.set_want_bitsets(settings_.want_bitsets);
   common_fields_.set_work_budget(settings_.work_budget);
-  if (settings_.examples == nullptr) return absl::OkStatus();
-  RULECOV_ASSIGN_OR_RETURN(UploadParts parts, UploadParts::Of(*settings_.examples));
-  do {
-    parts.Next(*common_fields_.add_examples());
-  } while (!common_fields_.examples().rbegin()->has_end());
-  return absl::OkStatus();
+  return Rpc::SetOwnFields(settings_, common_fields_);
 }
 
-void BatchRun::RunLane() {
+template <typename Rpc>
+void BatchRun<Rpc>::RunLane() {
   for (size_t begin = 0; (begin = piece_size_ * next_piece_++) < source_.size;) {
     const absl::Status status = RunPiece(begin, std::min(begin + piece_size_, source_.size));
     if (!status.ok()) return Fail(status);
   }
 }
 
-absl::Status BatchRun::RunPiece(size_t begin, size_t end) {
+template <typename Rpc>
+absl::Status BatchRun<Rpc>::RunPiece(size_t begin, size_t end) {
   Retry retry(client_.transport(), client_.retry_options().retry_for, settings_.deadline,
               stop_.get_token());
   for (std::vector<uint32_t> pending = Range(begin, end); !pending.empty();) {
@@ -157,8 +148,9 @@ absl::Status BatchRun::RunPiece(size_t begin, size_t end) {
   return absl::OkStatus();
 }
 
-std::vector<uint32_t> BatchRun::BuildRequest(std::span<const uint32_t> pending,
-                                             v1::ScoreRequest& request) const {
+template <typename Rpc>
+std::vector<uint32_t> BatchRun<Rpc>::BuildRequest(std::span<const uint32_t> pending,
+                                                  Request& request) const {
   for (;; pending = pending.first(pending.size() / 2)) {
     request = common_fields_;
     if (time_limit_end_ != absl::InfiniteFuture()) {
@@ -178,9 +170,10 @@ std::vector<uint32_t> BatchRun::BuildRequest(std::span<const uint32_t> pending,
   }
 }
 
-absl::Status BatchRun::Deliver(std::span<const uint32_t> sent, v1::ScoreResponse& response) {
-  if (!IsWellFormed(response, settings_.want_bitsets)) return BrokenResults();
-  for (auto* patterns : {response.mutable_patterns(), response.mutable_unfinished()}) {
+template <typename Rpc>
+absl::Status BatchRun<Rpc>::Deliver(std::span<const uint32_t> sent, Response& response) {
+  if (!Rpc::IsWellFormed(response, settings_)) return BrokenResults();
+  for (auto* patterns : Rpc::PatternLists(response)) {
     for (uint32_t& pattern : *patterns) {
       if (pattern >= sent.size() || delivered_[sent[pattern]] != 0) return BrokenResults();
       pattern = sent[pattern];
@@ -197,12 +190,16 @@ absl::Status BatchRun::Deliver(std::span<const uint32_t> sent, v1::ScoreResponse
   return absl::CancelledError();
 }
 
-void BatchRun::Fail(const absl::Status& status) {
+template <typename Rpc>
+void BatchRun<Rpc>::Fail(const absl::Status& status) {
   {
     const std::lock_guard lock(mutex_);
     first_error_.Update(status);
   }
   stop_.request_stop();
 }
+
+template class BatchRun<ScoreRpc>;
+template class BatchRun<MeasureRpc>;
 
 }  // namespace rulecov

@@ -9,6 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "client/cpp/measures.h"
 #include "client/cpp/scores.h"
 #include "client/cpp/transport.h"
 #include "core/base/refusal.h"
@@ -48,6 +49,7 @@ struct ScoreSettings {
 // Receives results, numbered as in the whole batch, each exactly once. It is never called twice at
 // the same time. An error ends the operation.
 using ResultSink = absl::FunctionRef<absl::Status(const v1::ScoreResponse& chunk)>;
+using MeasureSink = absl::FunctionRef<absl::Status(const v1::MeasureResponse& chunk)>;
 
 // Calls a rulecov service. It cuts large uploads and batches into messages, spreads a batch over
 // the replicas, and resumes after overload, restarts and evictions. RefusalOf gives the reason and
@@ -88,6 +90,23 @@ class Client {
     });
     if (!status.ok()) return status;
     return scores;
+  }
+
+  // The same three, for what rules predict on a knowledge graph.
+  absl::Status Measure(const DatasetHandle& dataset, const FlatBatch& batch,
+                       const MeasureSettings& settings, MeasureSink sink) const;
+  absl::Status Measure(const DatasetHandle& dataset, std::span<const std::string> rules,
+                       const MeasureSettings& settings, MeasureSink sink) const;
+  template <typename Patterns>
+  absl::StatusOr<BatchMeasures> MeasureAll(const DatasetHandle& dataset, const Patterns& patterns,
+                                           const MeasureSettings& settings = {}) const {
+    BatchMeasures measures(patterns.size());
+    const absl::Status status = Measure(dataset, patterns, settings, [&](const auto& chunk) {
+      measures.Add(chunk);
+      return absl::OkStatus();
+    });
+    if (!status.ok()) return status;
+    return measures;
   }
 
   // For calls that this class has no method for.

@@ -4,6 +4,7 @@
 #include <grpcpp/support/sync_stream.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -102,6 +103,46 @@ absl::Status FromGrpc(const grpc::Status& status) {
   return DecodeError({status.error_code(), status.error_message(), status.error_details()});
 }
 
+using RawCall = grpc::ClientReaderWriter<Message, Message>;
+
+std::unique_ptr<RawCall> StartCall(grpc::Channel& channel, const char* method,
+                                   const std::string& authorization, grpc::ClientContext& context) {
+  // The headers then share a packet with the first message.
+  context.set_initial_metadata_corked(true);
+  if (!authorization.empty()) context.AddMetadata("authorization", authorization);
+  // This is what a generated stub does, for any method and any messages.
+  using grpc::internal::RpcMethod;
+  return std::unique_ptr<RawCall>(
+      grpc::internal::ClientReaderWriterFactory<Message, Message>::Create(
+          &channel, RpcMethod(method, RpcMethod::BIDI_STREAMING), &context));
+}
+
+class GrpcOpenCall final : public OpenCall {
+ public:
+  GrpcOpenCall(grpc::Channel& channel, const char* method, const std::string& authorization,
+               const std::stop_token& stop)
+      : call_(StartCall(channel, method, authorization, context_)),
+        cancel_(stop, [this] { context_.TryCancel(); }) {}
+
+  // The server sees a clean end, but is not waited for.
+  ~GrpcOpenCall() override {
+    if (!finished_) call_->WritesDone();
+  }
+
+  bool Write(const Message& message) override { return call_->Write(message); }
+  bool Read(Message& message) override { return call_->Read(&message); }
+  absl::Status Finish() override {
+    finished_ = true;
+    return FromGrpc(call_->Finish());
+  }
+
+ private:
+  grpc::ClientContext context_;
+  const std::unique_ptr<RawCall> call_;
+  const std::stop_callback<std::function<void()>> cancel_;
+  bool finished_ = false;
+};
+
 class GrpcTransport final : public Transport {
  public:
   GrpcTransport(std::shared_ptr<grpc::Channel> channel, const std::string& token, int replicas)
@@ -111,17 +152,10 @@ class GrpcTransport final : public Transport {
 
   absl::Status Run(const Exchange& exchange) override {
     grpc::ClientContext context;
-    // The headers then share a packet with the first message.
-    context.set_initial_metadata_corked(true);
     if (exchange.deadline != absl::InfiniteFuture()) {
       context.set_deadline(absl::ToChronoTime(exchange.deadline));
     }
-    if (!authorization_.empty()) context.AddMetadata("authorization", authorization_);
-    // This is what a generated stub does, for any method and any messages.
-    using grpc::internal::RpcMethod;
-    const std::unique_ptr<RawCall> call(
-        grpc::internal::ClientReaderWriterFactory<Message, Message>::Create(
-            channel_.get(), RpcMethod(exchange.method, RpcMethod::BIDI_STREAMING), &context));
+    const auto call = StartCall(*channel_, exchange.method, authorization_, context);
     const std::stop_callback cancel(exchange.stop, [&] { context.TryCancel(); });
 
     absl::Status status;
@@ -136,6 +170,11 @@ class GrpcTransport final : public Transport {
     return status;
   }
 
+  absl::StatusOr<std::unique_ptr<OpenCall>> Open(const char* method,
+                                                 const std::stop_token& stop) override {
+    return std::make_unique<GrpcOpenCall>(*channel_, method, authorization_, stop);
+  }
+
   void AwaitConnection(absl::Time deadline) override {
     channel_->WaitForConnected(absl::ToChronoTime(deadline));
   }
@@ -143,8 +182,6 @@ class GrpcTransport final : public Transport {
   int replicas() const override { return replicas_; }
 
  private:
-  using RawCall = grpc::ClientReaderWriter<Message, Message>;
-
   // Returns whether more may be sent later.
   static bool SendWhatIsReady(const Exchange& exchange, RawCall& call) {
     while (true) {

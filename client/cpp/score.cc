@@ -14,14 +14,13 @@ size_t PatternsPerPiece(size_t patterns, size_t bytes) {
   return patterns * kPieceBytes / (bytes + 1) + 1;
 }
 
-}  // namespace
-
-absl::Status Client::Score(const DatasetHandle& dataset, const FlatBatch& batch,
-                           const ScoreSettings& settings, ResultSink sink) const {
+template <typename Rpc>
+absl::Status RunBatch(const Client& client, const DatasetHandle& dataset, const FlatBatch& batch,
+                      const typename Rpc::Settings& settings, typename BatchRun<Rpc>::Sink sink) {
   // Most batches travel whole, and need no slicer.
   std::once_flag once;
   std::optional<BatchSlicer> slicer;
-  const auto encode = [&](std::span<const uint32_t> patterns, v1::ScoreRequest& request) {
+  const auto encode = [&](std::span<const uint32_t> patterns, typename Rpc::Request& request) {
     std::optional<FlatBatch> slice;
     if (patterns.size() < batch.size()) {
       std::call_once(once, [&] { slicer.emplace(batch); });
@@ -31,24 +30,48 @@ absl::Status Client::Score(const DatasetHandle& dataset, const FlatBatch& batch,
     EncodeBatch(slice ? *slice : batch, *request.mutable_batch());
     return true;
   };
-  const PatternSource source{batch.size(), PatternsPerPiece(batch.size(), ArrayBytes(batch)),
-                             encode};
-  return BatchRun(*this, dataset, source, settings, sink).Run();
+  const PatternSource<typename Rpc::Request> source{
+      batch.size(), PatternsPerPiece(batch.size(), ArrayBytes(batch)), encode};
+  return BatchRun<Rpc>(client, dataset, source, settings, sink).Run();
 }
 
-absl::Status Client::Score(const DatasetHandle& dataset, std::span<const std::string> rules,
-                           const ScoreSettings& settings, ResultSink sink) const {
+template <typename Rpc>
+absl::Status RunBatch(const Client& client, const DatasetHandle& dataset,
+                      std::span<const std::string> rules, const typename Rpc::Settings& settings,
+                      typename BatchRun<Rpc>::Sink sink) {
   // The server holds parsed text in about this many times its size.
   constexpr size_t kTextWeight = 8;
   size_t bytes = 0;
   for (const std::string& rule : rules) bytes += kTextWeight * rule.size();
-  const auto encode = [&](std::span<const uint32_t> patterns, v1::ScoreRequest& request) {
+  const auto encode = [&](std::span<const uint32_t> patterns, typename Rpc::Request& request) {
     for (const uint32_t pattern : patterns) request.add_rules(rules[pattern]);
     return true;
   };
-  const PatternSource source{
+  const PatternSource<typename Rpc::Request> source{
       rules.size(), std::min<size_t>(PatternsPerPiece(rules.size(), bytes), kMaxTextRules), encode};
-  return BatchRun(*this, dataset, source, settings, sink).Run();
+  return BatchRun<Rpc>(client, dataset, source, settings, sink).Run();
+}
+
+}  // namespace
+
+absl::Status Client::Score(const DatasetHandle& dataset, const FlatBatch& batch,
+                           const ScoreSettings& settings, ResultSink sink) const {
+  return RunBatch<ScoreRpc>(*this, dataset, batch, settings, sink);
+}
+
+absl::Status Client::Score(const DatasetHandle& dataset, std::span<const std::string> rules,
+                           const ScoreSettings& settings, ResultSink sink) const {
+  return RunBatch<ScoreRpc>(*this, dataset, rules, settings, sink);
+}
+
+absl::Status Client::Measure(const DatasetHandle& dataset, const FlatBatch& batch,
+                             const MeasureSettings& settings, MeasureSink sink) const {
+  return RunBatch<MeasureRpc>(*this, dataset, batch, settings, sink);
+}
+
+absl::Status Client::Measure(const DatasetHandle& dataset, std::span<const std::string> rules,
+                             const MeasureSettings& settings, MeasureSink sink) const {
+  return RunBatch<MeasureRpc>(*this, dataset, rules, settings, sink);
 }
 
 }  // namespace rulecov

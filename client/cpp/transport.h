@@ -29,12 +29,29 @@ struct Exchange {
   std::stop_token stop;
 };
 
+// A call whose messages its owner sends and reads one by one. Dropping it ends the call.
+class OpenCall {
+ public:
+  virtual ~OpenCall() = default;
+
+  // Each blocks, and returns false once the call has ended.
+  virtual bool Write(const google::protobuf::Message& message) = 0;
+  virtual bool Read(google::protobuf::Message& message) = 0;
+  // Once, after Read has returned false.
+  virtual absl::Status Finish() = 0;
+};
+
 // Carries calls to a service. Thread-safe.
 class Transport {
  public:
   virtual ~Transport() = default;
 
   virtual absl::Status Run(const Exchange& exchange) = 0;
+
+  virtual absl::StatusOr<std::unique_ptr<OpenCall>> Open(const char* /*method*/,
+                                                         const std::stop_token& /*stop*/) {
+    return absl::UnimplementedError("this transport runs only whole calls");
+  }
 
   // Returns early once a server is connected.
   virtual void AwaitConnection(absl::Time /*deadline*/) {}

@@ -14,19 +14,25 @@ from rulecov.errors import (
     UnavailableError,
     UnfinishedError,
 )
-from rulecov.files import read_rules
+from rulecov.files import read_graph_rules, read_rules
+from rulecov.measures import Measures
+from rulecov.questions import UNFINISHED, Question, QuestionStream
 from rulecov.results import Result, Results
 from rulecov.tensor import Tensor, mask
 from rulecov.transport import Tls
 
 __all__ = [
+    "UNFINISHED",
     "Client",
     "DataError",
     "Dataset",
     "DeadlineExceededError",
     "FlatBatch",
     "InvalidArgumentError",
+    "Measures",
     "NotFoundError",
+    "Question",
+    "QuestionStream",
     "ResourceExhaustedError",
     "Result",
     "Results",
@@ -39,5 +45,6 @@ __all__ = [
     "UnfinishedError",
     "connect",
     "mask",
+    "read_graph_rules",
     "read_rules",
 ]

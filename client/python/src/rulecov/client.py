@@ -8,15 +8,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rulecov import errors
-from rulecov.files import Paths, read_task
+from rulecov.files import Paths, read_task, read_triples
 from rulecov.local import LocalServer
+from rulecov.measures import Measures, measure
 from rulecov.pieces import Batch, Rules
+from rulecov.questions import QuestionStream
 from rulecov.results import Results
 from rulecov.scoring import Scoring
 from rulecov.tensor import Layout, encode_layout
 from rulecov.transport import Attempt, Operation, PathLike, Tls, Transport, UploadParts
 from rulecov.upload import Examples, Name, Snapshot, Table
-from rulecov.v1 import data_pb2, score_pb2, service_pb2, tensor_pb2
+from rulecov.v1 import data_pb2, measure_pb2, score_pb2, service_pb2, tensor_pb2
 
 
 def connect(
@@ -109,6 +111,11 @@ class Client:
             facts = facts or Path(folder, "bk.pl")
             examples = examples or Path(folder, "exs.pl")
         parts = read_task(facts, examples, header, separator)
+        return self.upload_parts(lambda: parts, timeout)
+
+    def load_triples(self, paths: Paths, *, timeout: float | None = None) -> Dataset:
+        """Uploads a knowledge graph: lines of subject, relation and object, separated by tabs."""
+        parts = read_triples(paths)
         return self.upload_parts(lambda: parts, timeout)
 
     def upload_parts(self, parts: UploadParts, timeout: float | None = None) -> Dataset:
@@ -219,6 +226,32 @@ class Dataset:
             options.examples.extend(Snapshot({}, positives, negatives).parts())
         with self.client.operation(timeout) as operation:
             return Scoring(Batch(rules), options, time_limit, self.parts).run(operation)
+
+    def questions(self, aliases: Mapping[str, str] | None = None) -> QuestionStream:
+        """A stream for small questions. `aliases` names relations, as {"neg_fact": "neg(f)"}."""
+        return QuestionStream(self.client.transport, self.id, self.parts, aliases or {})
+
+    def measure(
+        self,
+        rules: Rules,
+        *,
+        object_identity: bool = False,
+        cap: int | None = None,
+        work_budget: int | None = None,
+        time_limit: float | None = None,
+        timeout: float | None = None,
+    ) -> list[Measures]:
+        """Counts what each rule predicts, with its head unbound. The limits are those of `score`.
+
+        Args:
+            object_identity: Variables differ from each other and from the rule's constants.
+            cap: A rule with more predictions than this is stopped.
+        """
+        options = measure_pb2.MeasureRequest(
+            dataset_id=self.id, object_identity=object_identity, cap=cap, work_budget=work_budget
+        )
+        with self.client.operation(timeout) as operation:
+            return measure(operation, Batch(rules), options, time_limit, self.parts)
 
     def delete(self) -> None:
         """Frees it on each address. Scoring it again uploads it again."""

@@ -18,7 +18,20 @@ Paths = PathLike | Sequence[PathLike]
 
 def read_rules(path: PathLike) -> FlatBatch:
     """Reads a file of Prolog rules."""
-    (message,) = _pack(_flags("--rules", path), InvalidArgumentError)
+    return _read_batch("--rules", path)
+
+
+def read_graph_rules(path: PathLike) -> FlatBatch:
+    """Reads AMIE's output, an AnyBURL rule file, or Prolog rules whose constants are entities."""
+    return _read_batch("--graph-rules", path)
+
+
+def read_triples(paths: Paths) -> list[UploadPart]:
+    return list(map(UploadPart.FromString, _pack(_flags("--triples", paths), DataError)))
+
+
+def _read_batch(flag: str, path: PathLike) -> FlatBatch:
+    (message,) = _pack(_flags(flag, path), InvalidArgumentError)
     request = ScoreRequest.FromString(message)
     return FlatBatch.from_message(request.batch, list(request.rules))
 

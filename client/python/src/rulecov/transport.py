@@ -21,6 +21,7 @@ from google.protobuf.message import Message
 
 from rulecov import errors
 from rulecov.local import LocalServer
+from rulecov.open_call import OpenCall
 from rulecov.v1 import data_pb2, service_pb2
 
 T = TypeVar("T")
@@ -251,6 +252,11 @@ class Attempt:
         finally:
             call.cancel()
             operation._calls.discard(call)
+
+    def open(self, method: str) -> OpenCall:
+        """Starts a call that outlives the operation, and has no deadline."""
+        metadata = self._operation.transport.metadata
+        return OpenCall(self._channel, f"/rulecov.v1.RuleCoverage/{method}", metadata)
 
     def stream_on_dataset(
         self, method: str, request: Any, reply_type: type[Reply], parts: UploadParts | None

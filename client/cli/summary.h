@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <set>
+#include <string>
+
+#include "client/cli/commands.h"
+
+// How `score` and `measure` end.
+namespace rulecov {
+
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+struct RunSummary {
+  size_t rules = 0;
+  size_t unfinished = 0;
+  absl::Duration time_limit;
+  std::set<std::string> backends;
+  double load_seconds = 0;
+  double score_seconds = 0;
+};
+
+// Tells stderr of unfinished rules and, with `stats`, of the timings.
+ExitCode PrintSummary(const RunSummary& run, bool stats);
+
+}  // namespace rulecov

@@ -1,0 +1,54 @@
+#include "client/cpp/question_stream.h"
+
+#include "client/cpp/retry.h"
+#include "client/cpp/upload_parts.h"
+#include "core/base/status_macros.h"
+#include "proto/wire/protocol.h"
+
+namespace rulecov {
+
+absl::StatusOr<v1::AskResponse> QuestionStream::Ask(const v1::AskRequest& request) {
+  Retry retry(client_.transport(), client_.retry_options().retry_for, absl::InfiniteFuture(),
+              stop_);
+  v1::AskResponse response;
+  absl::Status status;
+  do {
+    status = call_ == nullptr ? Open(request, response) : Exchange(request, response);
+    if (status.ok() && response.answers_size() != request.questions_size()) {
+      status = absl::DataLossError("the server's answers do not match the questions");
+    }
+    if (!status.ok()) call_.reset();
+  } while (retry.WaitAfter(status));
+  RULECOV_RETURN_IF_ERROR(status);
+  return response;
+}
+
+absl::Status QuestionStream::Open(const v1::AskRequest& request, v1::AskResponse& response) {
+  RULECOV_ASSIGN_OR_RETURN(call_, client_.transport().Open(method::kAsk, stop_));
+  v1::AskRequest message = request;
+  message.set_dataset_id(dataset_.id);
+  message.set_can_upload(dataset_.source != nullptr);
+  for (const auto& [alias, name] : aliases_) (*message.mutable_aliases())[alias] = name;
+  RULECOV_RETURN_IF_ERROR(Exchange(message, response));
+  if (!response.dataset_needed() || dataset_.source == nullptr) return absl::OkStatus();
+
+  RULECOV_ASSIGN_OR_RETURN(UploadParts parts, UploadParts::Of(*dataset_.source));
+  message.Clear();
+  do {
+    parts.Next(*message.mutable_upload());
+  } while (call_->Write(message) && !message.upload().has_end());
+  return Receive(response);
+}
+
+absl::Status QuestionStream::Exchange(const v1::AskRequest& request, v1::AskResponse& response) {
+  call_->Write(request);  // If that fails, reading tells why.
+  return Receive(response);
+}
+
+absl::Status QuestionStream::Receive(v1::AskResponse& response) {
+  if (call_->Read(response)) return absl::OkStatus();
+  RULECOV_RETURN_IF_ERROR(call_->Finish());
+  return absl::UnavailableError("the server ended the stream");
+}
+
+}  // namespace rulecov

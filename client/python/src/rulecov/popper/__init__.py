@@ -1,0 +1,6 @@
+"""Runs Popper, unmodified, with rulecov as its tester. docs/popper.md says how."""
+
+from rulecov.popper.run import testing_with
+from rulecov.popper.tester import Tester, UnsupportedTaskError
+
+__all__ = ["Tester", "UnsupportedTaskError", "testing_with"]

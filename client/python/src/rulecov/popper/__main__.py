@@ -1,0 +1,71 @@
+"""`rulecov-popper`: Popper's command line, with a few flags for the server."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from importlib import import_module
+
+import rulecov
+from rulecov.popper import testing_with
+
+
+def _parse_own_flags() -> argparse.Namespace:
+    """Takes them out of `sys.argv`, where Popper looks for the rest."""
+    parser = argparse.ArgumentParser(
+        prog="rulecov-popper",
+        add_help=False,
+        allow_abbrev=False,
+        usage="%(prog)s [these options] [Popper's options] kbpath",
+    )
+    parser.add_argument("--server", metavar="ADDR", help="use this server, not a private one")
+    parser.add_argument("--token-file", metavar="FILE", help="send the first token in this file")
+    parser.add_argument(
+        "--tls", action="store_true", help="use TLS; the other --tls flags imply it"
+    )
+    parser.add_argument("--tls-ca", metavar="FILE", help="trust this CA, not the system's")
+    parser.add_argument("--tls-cert", metavar="FILE", help="the client's certificate chain")
+    parser.add_argument("--tls-key", metavar="FILE", help="its private key")
+    parser.add_argument(
+        "--tls-server-name", metavar="NAME", help="the name in the server's certificate"
+    )
+    flags, sys.argv[1:] = parser.parse_known_args()
+    if {"-h", "--help"} & set(sys.argv):
+        print(parser.format_help())
+    return flags
+
+
+def _learn(flags: argparse.Namespace) -> None:
+    loop, util = import_module("popper.loop"), import_module("popper.util")
+    settings = util.Settings.from_args()
+    tls = rulecov.Tls(flags.tls_ca, flags.tls_cert, flags.tls_key, flags.tls_server_name)
+    with (
+        rulecov.connect(
+            flags.server,
+            tls=tls if tls != rulecov.Tls() else flags.tls,
+            token_file=flags.token_file,
+        ) as client,
+        testing_with(client),
+    ):
+        program, score = loop.popper(settings)
+    if program:
+        util.print_prog_score(program, score, settings, settings.noisy)
+    else:
+        print("NO SOLUTION")
+    if settings.show_stats:
+        import_module("popper.stats").show()
+
+
+def main() -> None:
+    try:
+        _learn(_parse_own_flags())
+    except ModuleNotFoundError as error:
+        sys.exit(f"rulecov-popper: {error}; install Popper in this Python environment")
+    except (rulecov.RulecovError, OSError) as error:
+        sys.exit(f"rulecov-popper: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

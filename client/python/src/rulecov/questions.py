@@ -1,0 +1,174 @@
+"""The Ask stream: a few small questions a round trip."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Final, NamedTuple, NoReturn
+
+from rulecov import errors
+from rulecov.open_call import OpenCall
+from rulecov.transport import Attempt, Operation, Transport, UploadParts
+from rulecov.v1 import ask_pb2
+from rulecov.v1.ask_pb2 import AskRequest, AskResponse
+
+Program = str | Sequence[str]
+"""One Prolog rule or query, or several rules that cover what any of them covers."""
+
+
+class Unfinished:
+    """Stands for an answer that ran past the work budget or time limit. Using it raises."""
+
+    def __repr__(self) -> str:
+        return "UNFINISHED"
+
+    def _refuse(self, *other: object) -> NoReturn:
+        raise errors.UnfinishedError(
+            "the question ran past the work budget or time limit", "UNFINISHED"
+        )
+
+    __bool__ = __index__ = __eq__ = __ne__ = _refuse
+
+
+UNFINISHED: Final = Unfinished()
+
+
+class Question(NamedTuple):
+    """Made by the static methods.
+
+    Each asks about the positives, or with `negatives` about those, and with `subset` only about the
+    examples in that bitset. A bitset is an int whose bit i is example i, as uploaded.
+    """
+
+    rules: Sequence[str]
+    message: ask_pb2.Question
+
+    @staticmethod
+    def covered(rules: Program, *, negatives: bool = False, subset: int | None = None) -> Question:
+        """How many examples are covered."""
+        return _question(ask_pb2.Question.KIND_COUNT, rules, 0, negatives, subset)
+
+    @staticmethod
+    def bitset(rules: Program, *, negatives: bool = False, subset: int | None = None) -> Question:
+        """Which are."""
+        return _question(ask_pb2.Question.KIND_BITSET, rules, 0, negatives, subset)
+
+    @staticmethod
+    def any(rules: Program, *, negatives: bool = False, subset: int | None = None) -> Question:
+        """Whether one is, or whether a query has a solution."""
+        return _question(ask_pb2.Question.KIND_ANY, rules, 0, negatives, subset)
+
+    @staticmethod
+    def at_least(
+        k: int, rules: Program, *, negatives: bool = False, subset: int | None = None
+    ) -> Question:
+        """Whether `k` are."""
+        return _question(ask_pb2.Question.KIND_AT_LEAST, rules, k, negatives, subset)
+
+    @staticmethod
+    def first(
+        k: int, rules: Program, *, negatives: bool = False, subset: int | None = None
+    ) -> Question:
+        """The bitset of the first `k` that are covered."""
+        return _question(ask_pb2.Question.KIND_FIRST, rules, k, negatives, subset)
+
+
+def _question(
+    kind: ask_pb2.Question.Kind, program: Program, k: int, negatives: bool, subset: int | None
+) -> Question:
+    rules = (program,) if isinstance(program, str) else tuple(program)
+    if not rules or k < 0 or (subset is not None and subset < 0):
+        raise errors.InvalidArgumentError(
+            "a question needs a rule, and neither k nor subset may be negative", "INVALID_QUESTION"
+        )
+    message = ask_pb2.Question(kind=kind, k=k, of_negatives=negatives, pattern_count=len(rules))
+    if subset is not None:
+        message.subset = subset.to_bytes((subset.bit_length() + 7) // 8, "little")
+    return Question(rules, message)
+
+
+def _value_of(answer: ask_pb2.Answer) -> int | Unfinished:
+    match answer.WhichOneof("answer"):
+        case "holds":
+            return answer.holds
+        case "count":
+            return answer.count
+        case "bitset":
+            return int.from_bytes(answer.bitset, "little")
+    return UNFINISHED
+
+
+class QuestionStream:
+    """Made by `Dataset.questions`. One thread at a time may use it.
+
+    It opens with the first question, and again after a refusal, an interrupt or a lost server.
+    """
+
+    def __init__(
+        self,
+        transport: Transport,
+        dataset_id: str,
+        parts: UploadParts | None,
+        aliases: Mapping[str, str],
+    ) -> None:
+        self._transport = transport
+        self._parts = parts
+        self._opening = AskRequest(
+            dataset_id=dataset_id, can_upload=parts is not None, aliases=aliases
+        )
+        self._call: OpenCall | None = None
+
+    def __enter__(self) -> QuestionStream:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        call, self._call = self._call, None
+        if call is not None:
+            call.finish()
+
+    def ask(
+        self, *questions: Question, work_budget: int | None = None, time_limit: float | None = None
+    ) -> list[int | Unfinished]:
+        """Answers the questions in one round trip: each with a bool, an int or `UNFINISHED`.
+
+        The limits are those of `Dataset.score`. A `RuleError` counts rules across the questions.
+        """
+        request = AskRequest(work_budget=work_budget)
+        if time_limit is not None:
+            request.time_limit_micros = max(int(time_limit * 1e6), 1)
+        for rules, message in questions:
+            request.rules.extend(rules)
+            request.questions.append(message)
+        return list(map(_value_of, self.exchange(request).answers)) if questions else []
+
+    def exchange(self, request: AskRequest) -> AskResponse:
+        """Sends one of the API's own messages, which may hold a flat batch."""
+        # Unless its answer is read, the call is out of step and must not be used again.
+        call, self._call = self._call, None
+        if call is not None:
+            try:
+                reply = call.exchange(request.SerializeToString())
+                self._call = call
+                return AskResponse.FromString(reply)
+            except errors.InvalidArgumentError:
+                raise
+            except errors.RulecovError:
+                pass  # A new call shows whether the fault lasts.
+        return Operation(self._transport, None).retry(lambda attempt: self._open(attempt, request))
+
+    def _open(self, attempt: Attempt, request: AskRequest) -> AskResponse:
+        call = attempt.open("Ask")
+        # Two encoded messages, end to end, are their merger.
+        first = request.SerializeToString() + self._opening.SerializeToString()
+        response = AskResponse.FromString(call.exchange(first))
+        self._transport.has_answered = True
+        for part in self._parts() if response.dataset_needed and self._parts else ():
+            message = AskRequest(upload=part).SerializeToString()
+            if part.HasField("end"):
+                response = AskResponse.FromString(call.exchange(message))
+            else:
+                call.send(message)
+        self._call = call
+        return response

@@ -1,0 +1,9 @@
+if(NOT TARGET rulecov_client)
+  return()
+endif()
+
+include(${PROJECT_SOURCE_DIR}/proto/grpc.cmake)
+
+# Built on demand, for questions.py.
+add_executable(question-latency EXCLUDE_FROM_ALL question_latency.cc)
+target_link_libraries(question-latency PRIVATE rulecov_client)
