@@ -9,11 +9,8 @@ rulecov_library(rulecov_model
   LINK absl::cord absl::flat_hash_map absl::flat_hash_set absl::status absl::statusor
        absl::str_format absl::strings absl::synchronization absl::time)
 
-foreach(folder syntax tensor)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(syntax)
+add_subdirectory(tensor)
 
 rulecov_library(rulecov_engine
   GLOBS store/*.cc plan/*.cc score/*.cc

@@ -26,8 +26,8 @@ Value CopyOf(ValueView value);
 class ValueTable {
  public:
   ValueTable() = default;
-  ValueTable(ValueTable&&) = default;
-  ValueTable& operator=(ValueTable&&) = default;
+  ValueTable(ValueTable&&) noexcept = default;
+  ValueTable& operator=(ValueTable&&) noexcept = default;
 
   ValueId Intern(ValueView value);
   // Appends the id of each number to `ids`; much faster than one Intern call each.
