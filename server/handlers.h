@@ -12,6 +12,7 @@ absl::Status HandleDeleteDataset(Call& call);
 absl::Status HandleScore(Call& call);
 absl::Status HandleAsk(Call& call);
 absl::Status HandleMeasure(Call& call);
+absl::Status HandleSearch(Call& call);
 absl::Status HandleGetServerInfo(Call& call);
 absl::Status HandleDescribeLayout(Call& call);
 

@@ -55,7 +55,7 @@ absl::Status HandleMeasure(Call& call) {
     RULECOV_RETURN_IF_ERROR(reply_memory.Grow(3 * batch->size() * kMeasureBytesPerPattern));
     return call.service().backend().Start(std::move(batch), options);
   };
-  return StreamResults(call, start, AppendMeasures);
+  return StreamResults<v1::MeasureResponse>(call, start, AppendMeasures);
 }
 
 }  // namespace rulecov

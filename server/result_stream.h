@@ -30,7 +30,7 @@ ScoreOptions LimitsOf(const Request& request, absl::Time arrived, Call& call) {
 template <typename Response>
 absl::Status StreamResults(Call& call,
                            absl::FunctionRef<absl::StatusOr<std::unique_ptr<ScoreJob>>()> start,
-                           size_t (*append)(const ResultChunk&, Response&)) {
+                           absl::FunctionRef<size_t(const ResultChunk&, Response&)> append) {
   std::unique_ptr<ScoreJob> job;
   Response response;
   size_t bytes = 0;

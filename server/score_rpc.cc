@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/rule/ranking.h"
 #include "rulecov/v1/score.pb.h"
 #include "server/datasets.h"
 #include "server/handlers.h"
@@ -9,7 +10,7 @@
 namespace rulecov {
 namespace {
 
-constexpr size_t kReplyBytesPerPattern = 28;
+constexpr size_t kReplyBytesPerPattern = 36;
 
 // The most that a call's unsent results take: as a chunk, as a message, and encoded.
 size_t ReplyBytes(const CheckedBatch& batch, bool want_bitsets) {
@@ -41,6 +42,19 @@ size_t AppendScores(const ResultChunk& chunk, v1::ScoreResponse& response) {
   return bytes;
 }
 
+void AppendLengths(const ResultChunk& chunk, const CheckedBatch& batch,
+                   v1::ScoreResponse& response) {
+  for (size_t i = 0; i < chunk.patterns.size(); ++i) {
+    const uint32_t pattern = chunk.patterns[i];
+    const uint64_t literals =
+        batch.atom_count(pattern) +
+        std::ranges::count(batch.comparisons(pattern), false, &Comparison::equal);
+    response.add_lengths(Merit::Of(literals, chunk.positives[i], chunk.negatives[i],
+                                   batch.examples(pattern).positives())
+                             .length);
+  }
+}
+
 }  // namespace
 
 absl::Status HandleScore(Call& call) {
@@ -50,6 +64,8 @@ absl::Status HandleScore(Call& call) {
                            LeaseDataset<v1::ScoreResponse>(call, request));
   Reservation batch_memory(call.memory(), MemoryUse::kRequests);
   Reservation reply_memory(call.memory(), MemoryUse::kReplies);
+  const bool want_lengths = request.want_lengths();
+  std::shared_ptr<const CheckedBatch> batch;
   const auto start = [&]() -> absl::StatusOr<std::unique_ptr<ScoreJob>> {
     RULECOV_ASSIGN_OR_RETURN(FlatBatch flat,
                              ReadPatterns(request.batch(), request.rules(), batch_memory));
@@ -58,13 +74,16 @@ absl::Status HandleScore(Call& call) {
     ScoreOptions options = LimitsOf(request, call.arrived(), call);
     options.want_bitsets = request.want_bitsets();
     call.Discard(request);
-    RULECOV_ASSIGN_OR_RETURN(auto batch, CheckedBatch::Check(std::move(flat), lease->dataset,
-                                                             examples ? &*examples : nullptr));
+    RULECOV_ASSIGN_OR_RETURN(batch, CheckedBatch::Check(std::move(flat), lease->dataset,
+                                                        examples ? &*examples : nullptr));
     RULECOV_RETURN_IF_ERROR(batch_memory.Grow(batch->size() * kJobBytesPerPattern));
     RULECOV_RETURN_IF_ERROR(reply_memory.Grow(ReplyBytes(*batch, options.want_bitsets)));
-    return call.service().backend().Start(std::move(batch), options);
+    return call.service().backend().Start(batch, options);
   };
-  return StreamResults(call, start, AppendScores);
+  return StreamResults<v1::ScoreResponse>(call, start, [&](const auto& chunk, auto& response) {
+    if (want_lengths) AppendLengths(chunk, *batch, response);
+    return AppendScores(chunk, response);
+  });
 }
 
 }  // namespace rulecov

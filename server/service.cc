@@ -41,6 +41,7 @@ std::span<const Method> Methods() {
       Method{method::kScore, HandleScore},
       Method{method::kAsk, HandleAsk},
       Method{method::kMeasure, HandleMeasure},
+      Method{method::kSearch, HandleSearch},
       Method{method::kGetServerInfo, HandleGetServerInfo},
       Method{method::kDescribeLayout, HandleDescribeLayout},
   };

@@ -22,6 +22,16 @@ struct CommonFlags {
 struct ScoreFlags {
   std::string dataset;
   ScoreSettings settings;
+  Ranking ranking;  // It applies if the settings want lengths.
+  bool stats = false;
+};
+
+struct SearchFlags {
+  std::string dataset;
+  // Unless set, the bias file's.
+  std::optional<uint32_t> max_body;
+  std::optional<uint32_t> max_variables;
+  SearchSettings settings{.time_limit = absl::Seconds(60)};
   bool stats = false;
 };
 
@@ -32,6 +42,12 @@ struct MeasureFlags {
   bool stats = false;
 };
 
+struct ExplainFlags {
+  std::vector<uint32_t> rules;  // From 1. If empty, the `slowest`.
+  uint32_t slowest = 5;
+  uint64_t work_budget = 0;
+};
+
 struct LoadFlags {
   int clients = 8;
   double rate = 0;  // Batches a second; 0 is a closed loop.
@@ -40,6 +56,8 @@ struct LoadFlags {
 };
 
 absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& flags);
+absl::StatusOr<ExitCode> RunSearch(const CommonFlags& common, const SearchFlags& flags);
+absl::StatusOr<ExitCode> RunExplain(const TaskFlags& task, const ExplainFlags& flags);
 absl::StatusOr<ExitCode> RunMeasure(const CommonFlags& common, const MeasureFlags& flags);
 absl::StatusOr<ExitCode> RunLoad(const CommonFlags& common, const LoadFlags& flags);
 absl::StatusOr<ExitCode> RunUpload(const CommonFlags& common);

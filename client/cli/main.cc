@@ -3,92 +3,11 @@
 #include <iostream>
 
 #include "client/cli/commands.h"
+#include "client/cli/flag_groups.h"
 #include "server/control/host.h"
-#include "server/main/service_flags.h"
 
 namespace rulecov {
 namespace {
-
-void AddServerFlags(CLI::App& app, ConnectionFlags& flags, bool required) {
-  app.option_defaults()->group("Server");
-  ChannelOptions& channel = flags.channel;
-  app.add_option("--server", channel.address, "HOST:PORT, several joined by commas, or unix:PATH")
-      ->type_name("ADDR")
-      ->required(required)
-      ->check([](const std::string& address) { return address.empty() ? "it is empty" : ""; });
-  AddFile(app, "--token-file", flags.token_file, "Send the first token in this file");
-  app.add_flag("--tls", channel.tls, "Use TLS; the other --tls flags imply it");
-  AddFile(app, "--tls-ca", channel.tls_ca, "Trust this CA [the system's]");
-  AddFile(app, "--tls-cert", channel.tls_cert, "The client's certificate chain, as PEM");
-  AddFile(app, "--tls-key", channel.tls_key, "Its private key");
-  app.add_option("--tls-server-name", channel.tls_server_name, "The name in its certificate")
-      ->type_name("NAME");
-  AddSeconds(app, "--retry-for", flags.retry.retry_for,
-             "Retry for this long while servers are busy or away");
-  if (!required) {
-    app.option_defaults()->group("Without --server, the service runs in this process");
-    AddServiceFlags(app, flags.service);
-  }
-  app.option_defaults()->group("Options");
-}
-
-void AddFormatFlag(CLI::App& app, Format& format) {
-  AddChoice(app, "--format", format,
-            {{"table", Format::kTable}, {"tsv", Format::kTsv}, {"json", Format::kJson}},
-            "How to print [table]");
-}
-
-void AddDataFlags(CLI::App& app, TaskFlags& task) {
-  app.add_option("DIR", task.folder, "A folder with bk.pl, exs.pl and rules.pl")
-      ->type_name("")
-      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
-  app.add_option("--facts", task.facts, "Prolog, CSV or TSV, or a folder of them; may be repeated")
-      ->type_name("PATH")
-      ->allow_extra_args(false);
-  app.add_option("--examples", task.examples, "The same, for examples")
-      ->type_name("PATH")
-      ->allow_extra_args(false);
-  app.add_flag_callback(
-      "--header", [&task] { task.table.header = true; }, "Tables start with a row of column names");
-  app.add_flag_callback(
-         "--no-header", [&task] { task.table.header = false; }, "They do not")
-      ->excludes("--header");
-  const auto set_separator = [&task](const std::string& text) {
-    const bool tab = text == "\\t" || text == "tab";
-    if (!tab && text.size() != 1) throw CLI::ValidationError("--separator", "not one character");
-    task.table.separator = tab ? '\t' : text.front();
-  };
-  app.add_option_function<std::string>("--separator", set_separator, "Between a table's cells")
-      ->type_name("CHAR");
-}
-
-void AddTaskFlags(CLI::App& app, TaskFlags& task) {
-  AddDataFlags(app, task);
-  AddFile(app, "--rules", task.rules, "Prolog rules");
-}
-
-CLI::Option* AddTriplesFlag(CLI::App& app, TaskFlags& task) {
-  return app
-      .add_option("--triples", task.triples,
-                  "Subject, relation and object, tab-separated; may be repeated")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
-}
-
-void AddRunFlags(CLI::App& app, uint64_t& work_budget, absl::Duration& time_limit, bool& stats) {
-  app.add_option_function<double>(
-         "--work-budget",
-         [&work_budget](double units) { work_budget = static_cast<uint64_t>(units); },
-         "Work per rule, in about nanoseconds, such as 1e9 [by the size of the data]")
-      ->type_name("UNITS")
-      ->check(CLI::Range(1.0, 1e18).description(""));
-  AddSeconds(app, "--deadline", time_limit, "Rules not answered within this are unfinished");
-  app.add_flag("--stats", stats, "End stderr with a JSON line of timings");
-}
-
-void RequireFolderOr(const TaskFlags& task, bool given, const char* flag) {
-  if (task.folder.empty() && !given) throw CLI::RequiredError(std::string("DIR or ") + flag);
-}
 
 // The commands and their flags.
 class CommandLine {
@@ -97,7 +16,9 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.set_version_flag("--version", RULECOV_VERSION);
     AddScore();
+    AddSearch();
     AddMeasure();
+    AddExplain();
     AddUpload();
     AddPack();
     AddDatasets();
@@ -134,15 +55,63 @@ class CommandLine {
       return RunScore(common_, score_);
     });
     AddTaskFlags(app, common_.task);
-    CLI::Option* dataset =
-        app.add_option("--dataset", score_.dataset, "Use a dataset that the server holds")
-            ->type_name("ID")
-            ->excludes("DIR", "--facts");
+    CLI::Option* dataset = AddDatasetFlag(app, score_.dataset)->excludes("DIR", "--facts");
     AddFormatFlag(app, common_.format);
     app.add_flag("--bitsets", score_.settings.want_bitsets, "Also print which examples, in hex");
+    for (CLI::Option* flag :
+         AddRankingFlags(app, score_.ranking, "Print only the best, in order")) {
+      flag->excludes("--bitsets")->each([this](const std::string&) {
+        score_.settings.want_lengths = true;
+      });
+    }
     AddRunFlags(app, score_.settings.work_budget, score_.settings.time_limit, score_.stats);
     AddServerFlags(app, common_.connection, /*required=*/false);
     dataset->needs("--server");
+  }
+
+  void AddSearch() {
+    CLI::App& app = AddCommand("search", "Find the best single rules", [this] {
+      RequireFolderOr(common_.task, !common_.task.facts.empty() || !search_.dataset.empty(),
+                      "--facts");
+      return RunSearch(common_, search_);
+    });
+    AddDataFlags(app, common_.task);
+    app.get_option("DIR")->description("A folder with bk.pl, exs.pl and perhaps bias.pl");
+    CLI::Option* dataset =
+        AddDatasetFlag(app, search_.dataset)->excludes("DIR", "--facts", "--examples");
+    AddFile(app, "--bias", common_.task.bias,
+            "Popper's declarations of predicates, types and bounds");
+    app.add_flag("--no-bias", common_.task.no_bias, "Ignore the folder's; try every relation")
+        ->excludes("--bias");
+    AddCount(app, "--max-body", search_.max_body, "Body atoms [the bias file's, or 6]", 1,
+             kMaxBodyAtoms);
+    AddCount(app, "--max-vars", search_.max_variables,
+             "Variables, with the head's [the bias file's, or 6]", 1, kMaxJoinVariables);
+    SearchSettings& settings = search_.settings;
+    AddRankingFlags(app, settings.ranking, "How many rules to print [10]");
+    AddCount(app, "--max-patterns", settings.max_patterns, "Stop after scoring this many", 0);
+    AddFormatFlag(app, common_.format);
+    AddRunFlags(app, settings.work_budget, settings.time_limit, search_.stats);
+    app.get_option("--deadline")->description("Stop after this long, with the best so far");
+    AddServerFlags(app, common_.connection, /*required=*/false);
+    dataset->needs("--server");
+  }
+
+  void AddExplain() {
+    CLI::App& app =
+        AddCommand("explain", "Print how rules are planned, and where their time goes", [this] {
+          RequireFolderOr(common_.task, !common_.task.facts.empty(), "--facts");
+          RequireFolderOr(common_.task, !common_.task.rules.empty(), "--rules");
+          return RunExplain(common_.task, explain_);
+        });
+    AddTaskFlags(app, common_.task);
+    app.add_option("--rule", explain_.rules, "A rule's number, from 1; may be repeated")
+        ->type_name("N")
+        ->allow_extra_args(false);
+    AddCount(app, "--slowest", explain_.slowest, "How many of the slowest rules to show [5]", 0,
+             std::numeric_limits<int32_t>::max())
+        ->excludes("--rule");
+    AddWorkBudgetFlag(app, explain_.work_budget);
   }
 
   void AddMeasure() {
@@ -155,18 +124,11 @@ class CommandLine {
     AddTriplesFlag(app, common_.task);
     AddFile(app, "--rules", common_.task.graph_rules, "AMIE's output, AnyBURL's or Prolog rules")
         ->required();
-    CLI::Option* dataset =
-        app.add_option("--dataset", measure_.dataset, "Use a dataset that the server holds")
-            ->type_name("ID")
-            ->excludes("--triples");
+    CLI::Option* dataset = AddDatasetFlag(app, measure_.dataset)->excludes("--triples");
     MeasureSettings& settings = measure_.settings;
     app.add_flag("--object-identity", settings.object_identity,
                  "Variables differ from each other and from constants, as in AnyBURL");
-    app.add_option_function<uint64_t>(
-           "--cap", [&settings](uint64_t cap) { settings.cap = cap; },
-           "Stop a rule that has more predictions than this")
-        ->type_name("N")
-        ->check(CLI::Range(0.0, 1e19).description(""));
+    AddCount(app, "--cap", settings.cap, "Stop a rule that has more predictions than this", 0);
     AddChoice(app, "--format", measure_.format,
               {{"table", Format::kTable},
                {"tsv", Format::kTsv},
@@ -196,7 +158,8 @@ class CommandLine {
           const TaskFlags& task = common_.task;
           RequireFolderOr(task,
                           !task.facts.empty() || !task.examples.empty() || !task.rules.empty() ||
-                              !task.triples.empty() || !task.graph_rules.empty(),
+                              !task.triples.empty() || !task.graph_rules.empty() ||
+                              !task.bias.empty(),
                           "--facts");
           return RunPack(task);
         });
@@ -205,6 +168,8 @@ class CommandLine {
     app.get_option("--rules")->excludes("DIR", "--facts", "--examples");
     AddFile(app, "--graph-rules", common_.task.graph_rules, "Rules as `measure` reads them")
         ->excludes("DIR", "--facts", "--examples", "--rules", "--triples");
+    AddFile(app, "--bias", common_.task.bias, "A bias file")
+        ->excludes("DIR", "--facts", "--examples", "--rules", "--triples", "--graph-rules");
   }
 
   void AddDatasets() {
@@ -250,6 +215,8 @@ class CommandLine {
   CLI::App app_{"Tells rule learners which examples each rule covers.", "rulecov"};
   CommonFlags common_;
   ScoreFlags score_;
+  SearchFlags search_;
+  ExplainFlags explain_;
   MeasureFlags measure_;
   LoadFlags load_;
   std::string id_;

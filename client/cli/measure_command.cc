@@ -86,7 +86,7 @@ absl::Status PrintMeasures(const RuleFile& rules, const BatchMeasures& measures,
     if (const auto* exact = std::get_if<ExactMeasures>(&rule)) return ExactCell(*exact, column);
     const bool stopped = std::get<Unmeasured>(rule) == Unmeasured::kStopped;
     if (column == MeasureColumn::kState) return std::string(stopped ? "stopped" : "unfinished");
-    if (!stopped || format == Format::kJson) return Unfinished();
+    if (!stopped || format == Format::kJson) return kUnfinishedCell;
     return column == MeasureColumn::kBodySize ? absl::StrCat(">", cap) : "stopped";
   };
   return Print({columns, measures.rules.size(), cell}, format);

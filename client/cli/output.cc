@@ -17,7 +17,7 @@ std::string PlainText(const Cell& cell) {
   if (const auto* number = std::get_if<double>(&cell)) return absl::StrCat(*number);
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "true" : "false";
   if (const auto* text = std::get_if<std::string>(&cell)) return Printable(*text);
-  return "unfinished";
+  return std::get<Blank>(cell).text;
 }
 
 // A spreadsheet runs a cell that starts like a formula. A space stops that, and changes no rule.
@@ -29,7 +29,7 @@ std::string TsvText(const Cell& cell) {
 
 std::string JsonText(const Cell& cell) {
   if (const auto* text = std::get_if<std::string>(&cell)) return JsonString(*text);
-  return std::holds_alternative<Unfinished>(cell) ? "null" : PlainText(cell);
+  return std::holds_alternative<Blank>(cell) ? "null" : PlainText(cell);
 }
 
 // Lays out the lines of one report.

@@ -13,9 +13,12 @@ namespace rulecov {
 
 enum class Format : uint8_t { kTable, kTsv, kJson };
 
-// Stands where a number would, had the rule been finished: "unfinished", or null in JSON.
-struct Unfinished {};
-using Cell = std::variant<uint64_t, double, bool, std::string, Unfinished>;
+// Stands where a number would. JSON shows null.
+struct Blank {
+  const char* text;
+};
+inline constexpr Blank kUnfinishedCell{"unfinished"};
+using Cell = std::variant<uint64_t, double, bool, std::string, Blank>;
 
 struct Report {
   std::vector<const char*> columns;

@@ -2,10 +2,12 @@
 #include "client/cpp/upload_parts.h"
 #include "core/base/status_macros.h"
 #include "proto/wire/batch.h"
+#include "proto/wire/search.h"
 #include "proto/wire/text.h"
 
 // The output is a series of messages, each after its size as a little-endian u64: the UploadParts
-// of the facts and examples, or one ScoreRequest that holds the rules both flat and as text.
+// of the facts and examples; or one ScoreRequest that holds the rules both flat and as text; or the
+// SearchSpace of a bias file, then a ScoreRequest whose `rules` are the statements not applied.
 namespace rulecov {
 namespace {
 
@@ -24,6 +26,14 @@ absl::Status PackRules(const TaskFlags& task) {
   return PrintMessage(request);
 }
 
+absl::Status PackBias(const TaskFlags& task) {
+  RULECOV_ASSIGN_OR_RETURN(const Bias bias, ReadTaskBias(task));
+  RULECOV_RETURN_IF_ERROR(PrintMessage(EncodeSpace(bias.space)));
+  v1::ScoreRequest statements;
+  for (const std::string& statement : bias.not_applied) statements.add_rules(ValidUtf8(statement));
+  return PrintMessage(statements);
+}
+
 absl::Status PackData(const TaskFlags& task) {
   RULECOV_ASSIGN_OR_RETURN(const auto data, ReadTaskData(task));
   RULECOV_ASSIGN_OR_RETURN(UploadParts parts, UploadParts::Of(*data));
@@ -37,8 +47,10 @@ absl::Status PackData(const TaskFlags& task) {
 }  // namespace
 
 absl::StatusOr<ExitCode> RunPack(const TaskFlags& task) {
-  RULECOV_RETURN_IF_ERROR(task.rules.empty() && task.graph_rules.empty() ? PackData(task)
-                                                                         : PackRules(task));
+  const bool has_rules = !task.rules.empty() || !task.graph_rules.empty();
+  RULECOV_RETURN_IF_ERROR(!task.bias.empty() ? PackBias(task)
+                          : has_rules        ? PackRules(task)
+                                             : PackData(task));
   return kExitSuccess;
 }
 

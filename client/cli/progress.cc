@@ -15,6 +15,11 @@ Progress::Progress(const char* activity, size_t total) {
 
 Progress::~Progress() { finished_.Notify(); }
 
+void Progress::Note(std::string note) {
+  const absl::MutexLock lock(&mutex_);
+  note_ = std::move(note);
+}
+
 void Progress::Draw(const char* activity, size_t total) {
   constexpr size_t kBarWidth = 30;
   constexpr char kEraseLine[] = "\r\x1b[K";
@@ -26,7 +31,8 @@ void Progress::Draw(const char* activity, size_t total) {
       absl::StrAppendFormat(&line, "[%-*s] %d/%d ", kBarWidth,
                             std::string(kBarWidth * done / total, '#'), done, total);
     }
-    absl::FPrintF(stderr, "%s%.1f s", line, absl::ToDoubleSeconds(absl::Now() - start));
+    const absl::MutexLock lock(&mutex_);
+    absl::FPrintF(stderr, "%s%.1f s %s", line, absl::ToDoubleSeconds(absl::Now() - start), note_);
   } while (!finished_.WaitForNotificationWithTimeout(absl::Milliseconds(100)));
   std::fputs(kEraseLine, stderr);
 }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <atomic>
+#include <string>
 #include <thread>
 
+#include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
 
 namespace rulecov {
@@ -16,11 +18,15 @@ class Progress {
   ~Progress();
 
   void Advance(size_t steps) { done_ += steps; }
+  // Replaces the text after the bar.
+  void Note(std::string note);
 
  private:
   void Draw(const char* activity, size_t total);
 
   std::atomic<size_t> done_ = 0;
+  absl::Mutex mutex_;
+  std::string note_ ABSL_GUARDED_BY(mutex_);
   absl::Notification finished_;
   std::jthread painter_;
 };

@@ -3,8 +3,10 @@
 #include "absl/strings/escaping.h"
 #include "client/cli/commands.h"
 #include "client/cli/progress.h"
+#include "client/cli/ranked_output.h"
 #include "client/cli/summary.h"
 #include "core/base/status_macros.h"
+#include "proto/wire/search.h"
 
 namespace rulecov {
 namespace {
@@ -42,13 +44,22 @@ absl::Status PrintScores(const RuleFile& rules, const Scores& scores, bool bitse
     const std::optional<Counts>& counts = scores.counts[row];
     if (column == kRule) return rules.origins[row].text;
     if (column == shared_columns) return !counts.has_value();
-    if (!counts) return Unfinished();
+    if (!counts) return kUnfinishedCell;
     if (column == kPositives) return counts->positives;
     if (column == kNegatives) return counts->negatives;
     return absl::BytesToHexString(column == kPositiveBits ? scores.positive_bits[row]
                                                           : scores.negative_bits[row]);
   };
   return Print({columns, scores.counts.size(), cell}, format);
+}
+
+absl::Status PrintTop(const RuleFile& rules, const Scores& scores, const Ranking& ranking,
+                      Format format) {
+  google::protobuf::RepeatedPtrField<v1::RankedRule> top;
+  for (const Ranked<uint32_t>& entry : scores.Top(ranking)) {
+    AppendRanked({rules.origins[entry.rule].text, entry.merit, entry.runner_up, entry.ties}, top);
+  }
+  return PrintRanked(top, format);
 }
 
 }  // namespace
@@ -75,7 +86,10 @@ absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& f
           return absl::OkStatus();
         })));
   }
-  RULECOV_RETURN_IF_ERROR(PrintScores(task.rules, scores, settings.want_bitsets, common.format));
+  RULECOV_RETURN_IF_ERROR(
+      settings.want_lengths
+          ? PrintTop(task.rules, scores, flags.ranking, common.format)
+          : PrintScores(task.rules, scores, settings.want_bitsets, common.format));
 
   const size_t unfinished = std::ranges::count(scores.counts, std::optional<Counts>());
   return PrintSummary(

@@ -6,6 +6,12 @@
 
 namespace rulecov {
 
+void PrintStats(const std::set<std::string>& backends, double load_seconds, double score_seconds,
+                const std::string& more) {
+  absl::FPrintF(stderr, "{\"backend\": %s, \"load_seconds\": %.6f, \"score_seconds\": %.6f, %s}\n",
+                JsonString(absl::StrJoin(backends, "+")), load_seconds, score_seconds, more);
+}
+
 ExitCode PrintSummary(const RunSummary& run, bool stats) {
   if (run.unfinished > 0) {
     absl::FPrintF(stderr, "rulecov: %d of %d rules are unfinished: raise --work-budget%s\n",
@@ -13,11 +19,8 @@ ExitCode PrintSummary(const RunSummary& run, bool stats) {
                   run.time_limit == absl::InfiniteDuration() ? "" : " or --deadline");
   }
   if (stats) {
-    absl::FPrintF(stderr,
-                  R"({"backend": %s, "load_seconds": %.6f, "score_seconds": %.6f, )"
-                  "\"rules\": %d, \"unfinished\": %d}\n",
-                  JsonString(absl::StrJoin(run.backends, "+")), run.load_seconds, run.score_seconds,
-                  run.rules, run.unfinished);
+    PrintStats(run.backends, run.load_seconds, run.score_seconds,
+               absl::StrFormat(R"("rules": %d, "unfinished": %d)", run.rules, run.unfinished));
   }
   return run.unfinished > 0 ? kExitUnfinished : kExitSuccess;
 }

@@ -6,7 +6,7 @@
 
 #include "client/cli/commands.h"
 
-// How `score` and `measure` end.
+// How the commands that score end.
 namespace rulecov {
 
 class Stopwatch {
@@ -26,6 +26,10 @@ struct RunSummary {
   double load_seconds = 0;
   double score_seconds = 0;
 };
+
+// The line of --stats. `more` holds further members of its JSON object.
+void PrintStats(const std::set<std::string>& backends, double load_seconds, double score_seconds,
+                const std::string& more);
 
 // Tells stderr of unfinished rules and, with `stats`, of the timings.
 ExitCode PrintSummary(const RunSummary& run, bool stats);

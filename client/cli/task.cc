@@ -28,7 +28,7 @@ absl::Status RuleFile::Locate(const absl::Status& status) const {
                   refusal->cause);
 }
 
-absl::StatusOr<std::shared_ptr<const DataSource>> ReadTaskData(const TaskFlags& flags) {
+absl::StatusOr<std::shared_ptr<DataSource>> ReadTaskData(const TaskFlags& flags) {
   auto data = std::make_shared<DataSource>();
   for (const std::string& path : NamedOr(flags.facts, flags, "bk.pl")) {
     RULECOV_RETURN_IF_ERROR(ReadFacts(path, flags.table, *data));
@@ -52,6 +52,15 @@ absl::StatusOr<RuleFile> ReadTaskRules(const TaskFlags& flags) {
   file.batch = *std::move(batch);
   if (mined) file.graph_patterns = std::move(rules.patterns);
   return file;
+}
+
+absl::StatusOr<Bias> ReadTaskBias(const TaskFlags& flags) {
+  if (!flags.bias.empty()) return ReadBias(flags.bias);
+  const std::string path = InFolder(flags, "bias.pl");
+  // A link that leads nowhere is an error, not a missing bias.
+  std::error_code ignored;
+  const bool exists = std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
+  return flags.no_bias || flags.folder.empty() || !exists ? Bias() : ReadBias(path);
 }
 
 }  // namespace rulecov

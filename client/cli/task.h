@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/readers/bias.h"
 #include "client/readers/task_files.h"
 #include "core/rule/flat_batch.h"
 
@@ -16,6 +17,8 @@ struct TaskFlags {
   std::vector<std::string> facts;
   std::vector<std::string> examples;
   std::string rules;
+  std::string bias;
+  bool no_bias = false;
   TableOptions table;
   // A knowledge graph, and rules mined from one.
   std::vector<std::string> triples;
@@ -33,7 +36,9 @@ struct RuleFile {
   absl::Status Locate(const absl::Status& status) const;
 };
 
-absl::StatusOr<std::shared_ptr<const DataSource>> ReadTaskData(const TaskFlags& flags);
+absl::StatusOr<std::shared_ptr<DataSource>> ReadTaskData(const TaskFlags& flags);
 absl::StatusOr<RuleFile> ReadTaskRules(const TaskFlags& flags);
+// Declares nothing if no file is named and the folder has none.
+absl::StatusOr<Bias> ReadTaskBias(const TaskFlags& flags);
 
 }  // namespace rulecov

@@ -9,6 +9,7 @@ namespace rulecov {
 
 absl::Status ScoreRpc::SetOwnFields(const Settings& settings, Request& request) {
   request.set_want_bitsets(settings.want_bitsets);
+  request.set_want_lengths(settings.want_lengths);
   if (settings.examples == nullptr) return absl::OkStatus();
   RULECOV_ASSIGN_OR_RETURN(UploadParts parts, UploadParts::Of(*settings.examples));
   do {
@@ -20,6 +21,7 @@ absl::Status ScoreRpc::SetOwnFields(const Settings& settings, Request& request) 
 bool ScoreRpc::IsWellFormed(const Response& response, const Settings& settings) {
   const int count = response.patterns_size();
   return response.positives_size() == count && response.negatives_size() == count &&
+         response.lengths_size() == (settings.want_lengths ? count : 0) &&
          response.bit_lengths_size() == (settings.want_bitsets ? 2 * count : 0) &&
          std::accumulate(response.bit_lengths().begin(), response.bit_lengths().end(), size_t{0}) ==
              response.bits().size();

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "absl/time/clock.h"
+#include "client/cpp/dataset_call.h"
 #include "client/cpp/retry.h"
-#include "client/cpp/upload_parts.h"
 #include "core/base/status_macros.h"
 #include "core/rule/reasons.h"
 
@@ -25,10 +25,6 @@ std::vector<uint32_t> Range(size_t begin, size_t end) {
   return range;
 }
 
-absl::Status BrokenResults() {
-  return absl::DataLossError("the server's results do not match the request");
-}
-
 // Moves the place of a refusal from the request to the whole batch.
 absl::Status Renumbered(const absl::Status& status, std::span<const uint32_t> sent) {
   const std::optional<Refusal> refusal = RefusalOf(status);
@@ -38,51 +34,6 @@ absl::Status Renumbered(const absl::Status& status, std::span<const uint32_t> se
 }
 
 }  // namespace
-
-// One call.
-template <typename Rpc>
-class BatchRun<Rpc>::Attempt {
- public:
-  Attempt(BatchRun& run, std::span<const uint32_t> pending)
-      : run_(run), sent_(run.BuildRequest(pending, request_)) {}
-
-  absl::Status Run() {
-    const absl::Status status = run_.client_.transport().Run(
-        {Rpc::kMethod, [&] { return NextRequest(); }, response_, [&] { return OnResponse(); },
-         run_.settings_.deadline, run_.stop_.get_token()});
-    // Whatever broke after the last result has lost nothing.
-    if (results_ == sent_.size() && results_ > 0) return absl::OkStatus();
-    return status.ok() ? BrokenResults() : Renumbered(status, sent_);
-  }
-
- private:
-  Outgoing NextRequest() {
-    if (!std::exchange(requested_, true)) return {&request_, run_.dataset_.source == nullptr};
-    request_ = {};
-    if (!upload_) return {};
-    upload_->Next(*request_.mutable_upload());
-    return {&request_, request_.upload().has_end()};
-  }
-
-  absl::Status OnResponse() {
-    if (!response_.dataset_needed()) {
-      RULECOV_RETURN_IF_ERROR(run_.Deliver(sent_, response_));
-      for (const PatternList* patterns : Rpc::PatternLists(response_)) results_ += patterns->size();
-      return absl::OkStatus();
-    }
-    if (run_.dataset_.source == nullptr) return BrokenResults();
-    RULECOV_ASSIGN_OR_RETURN(upload_, UploadParts::Of(*run_.dataset_.source));
-    return absl::OkStatus();
-  }
-
-  BatchRun& run_;
-  Request request_;
-  const std::vector<uint32_t> sent_;
-  bool requested_ = false;
-  std::optional<UploadParts> upload_;
-  Response response_;
-  size_t results_ = 0;
-};
 
 template <typename Rpc>
 BatchRun<Rpc>::BatchRun(const Client& client, const DatasetHandle& dataset,
@@ -139,7 +90,7 @@ absl::Status BatchRun<Rpc>::RunPiece(size_t begin, size_t end) {
               stop_.get_token());
   for (std::vector<uint32_t> pending = Range(begin, end); !pending.empty();) {
     if (stop_.stop_requested()) return absl::CancelledError("scoring was cancelled");
-    absl::Status status = Attempt(*this, pending).Run();
+    absl::Status status = Attempt(pending);
     if (std::erase_if(pending, [&](uint32_t pattern) { return delivered_[pattern] != 0; }) > 0) {
       retry.NoteProgress();
     }
@@ -149,14 +100,29 @@ absl::Status BatchRun<Rpc>::RunPiece(size_t begin, size_t end) {
 }
 
 template <typename Rpc>
+absl::Status BatchRun<Rpc>::Attempt(std::span<const uint32_t> pending) {
+  Request request;
+  const std::vector<uint32_t> sent = BuildRequest(pending, request);
+  size_t results = 0;
+  const absl::Status status =
+      CallOnDataset<Response>(client_.transport(), Rpc::kMethod, dataset_, request,
+                              settings_.deadline, stop_.get_token(), [&](Response& response) {
+                                RULECOV_RETURN_IF_ERROR(Deliver(sent, response));
+                                for (const PatternList* patterns : Rpc::PatternLists(response))
+                                  results += patterns->size();
+                                return absl::OkStatus();
+                              });
+  // Whatever broke after the last result has lost nothing.
+  if (results == sent.size() && results > 0) return absl::OkStatus();
+  return status.ok() ? BrokenResults() : Renumbered(status, sent);
+}
+
+template <typename Rpc>
 std::vector<uint32_t> BatchRun<Rpc>::BuildRequest(std::span<const uint32_t> pending,
                                                   Request& request) const {
   for (;; pending = pending.first(pending.size() / 2)) {
     request = common_fields_;
-    if (time_limit_end_ != absl::InfiniteFuture()) {
-      request.set_time_limit_micros(
-          std::max<int64_t>(1, absl::ToInt64Microseconds(time_limit_end_ - absl::Now())));
-    }
+    SetTimeLimit(time_limit_end_, request);
     if (!source_.encode(pending, request)) {
       // The batch is too broken to cut. The server says how.
       std::vector<uint32_t> all = Range(0, source_.size);

@@ -35,11 +35,11 @@ class BatchRun {
   absl::Status Run() &&;
 
  private:
-  class Attempt;
-
   absl::Status BuildCommonFields();
   void RunLane();
   absl::Status RunPiece(size_t begin, size_t end);
+  // Makes one call.
+  absl::Status Attempt(std::span<const uint32_t> pending);
   // Returns the patterns that it put in the request: `pending`, or as many as fit a message.
   std::vector<uint32_t> BuildRequest(std::span<const uint32_t> pending, Request& request) const;
   // Renumbers the results from positions in `sent`, and passes them on.

@@ -15,6 +15,7 @@
 #include "core/base/refusal.h"
 #include "core/base/source.h"
 #include "core/rule/flat_batch.h"
+#include "core/rule/search_space.h"
 #include "rulecov/v1/service.pb.h"
 
 namespace rulecov {
@@ -34,6 +35,7 @@ struct DatasetHandle {
 
 struct ScoreSettings {
   bool want_bitsets = false;
+  bool want_lengths = false;  // Scores::Top needs them.
   // Work per pattern, in about nanoseconds of one core; 0 leaves it to the server.
   uint64_t work_budget = 0;
   // Patterns not answered within this are unfinished.
@@ -46,10 +48,24 @@ struct ScoreSettings {
   std::stop_token stop;
 };
 
+struct SearchSettings {
+  SearchSpace space;
+  Ranking ranking;
+  // Either cuts the search short, and the answer says so.
+  std::optional<uint64_t> max_patterns;
+  absl::Duration time_limit = absl::InfiniteDuration();
+
+  // As in ScoreSettings.
+  uint64_t work_budget = 0;
+  absl::Time deadline = absl::InfiniteFuture();
+  std::stop_token stop;
+};
+
 // Receives results, numbered as in the whole batch, each exactly once. It is never called twice at
 // the same time. An error ends the operation.
 using ResultSink = absl::FunctionRef<absl::Status(const v1::ScoreResponse& chunk)>;
 using MeasureSink = absl::FunctionRef<absl::Status(const v1::MeasureResponse& chunk)>;
+using SearchSink = absl::FunctionRef<absl::Status(const v1::SearchResponse& state)>;
 
 // Calls a rulecov service. It cuts large uploads and batches into messages, spreads a batch over
 // the replicas, and resumes after overload, restarts and evictions. RefusalOf gives the reason and
@@ -108,6 +124,12 @@ class Client {
     if (!status.ok()) return status;
     return measures;
   }
+
+  // Finds the best single rules. Each state before the answer goes to `on_progress`, whose error
+  // ends the search.
+  absl::StatusOr<v1::SearchResponse> Search(
+      const DatasetHandle& dataset, const SearchSettings& settings,
+      SearchSink on_progress = [](const auto& /*state*/) { return absl::OkStatus(); }) const;
 
   // For calls that this class has no method for.
   Transport& transport() const { return *transport_; }

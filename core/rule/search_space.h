@@ -20,7 +20,6 @@ struct Predicate {
 // The rules that a search considers: one head with distinct variables, and a body of positive atoms
 // without constants that is connected to the head and mentions each of its variables.
 struct SearchSpace {
-  // Popper's defaults.
   static constexpr uint32_t kDefaultMaxBody = 6;
   static constexpr uint32_t kDefaultMaxVariables = 6;
 

@@ -283,9 +283,7 @@ class BatchChecker {
     if (head.arity == 0) return &ExampleSet::Implicit();
     const auto& sets =
         batch_->has_own_examples() ? *batch_->own_examples_ : batch_->dataset_->examples();
-    for (const Signature& wanted : {head, Signature{"", head.arity}}) {
-      if (const auto found = sets.find(wanted); found != sets.end()) return &found->second;
-    }
+    if (const ExampleSet* found = FindExampleSet(sets, head)) return found;
     if (!head.name.empty()) {
       return Refuse(reason::kUnknownExampleSet,
                     absl::StrCat("there are no examples of ", head.ToString()), {pattern});

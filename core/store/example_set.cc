@@ -36,6 +36,13 @@ const ExampleSet& ExampleSet::Implicit() {
   return kImplicit;
 }
 
+const ExampleSet* FindExampleSet(const std::map<Signature, ExampleSet>& sets,
+                                 const Signature& head) {
+  auto found = sets.find(head);
+  if (found == sets.end()) found = sets.find({"", head.arity});
+  return found == sets.end() ? nullptr : &found->second;
+}
+
 size_t ExampleSet::bytes() const {
   size_t total = sizeof(*this) + block_.capacity() * sizeof(ValueId);
   for (const Index& index : by_value_) total += sizeof(index) + index.bytes();

@@ -50,4 +50,9 @@ class ExampleSet {
   std::vector<Index> by_value_;
 };
 
+// The set of that head or, failing that, the one of its arity without a name. Null if neither
+// exists.
+const ExampleSet* FindExampleSet(const std::map<Signature, ExampleSet>& sets,
+                                 const Signature& head);
+
 }  // namespace rulecov

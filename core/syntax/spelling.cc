@@ -94,6 +94,13 @@ bool IsAnotherTermsSymbol(std::string_view text) {
 
 }  // namespace
 
+std::string SpellName(std::string_view name) {
+  if (!NeedsQuotes(name)) return std::string(name);
+  std::string quoted;
+  AppendQuoted(name, '\'', quoted);
+  return quoted;
+}
+
 std::optional<ValueView> GroundValue(const Parser& parser, const Node& node, std::string& scratch) {
   if (node.kind == NodeKind::kLiteral) return node.value;
   if (node.kind == NodeKind::kAtom &&

@@ -19,4 +19,7 @@ namespace rulecov::syntax {
 // The result points into the clause or into `scratch`.
 std::optional<ValueView> GroundValue(const Parser& parser, const Node& node, std::string& scratch);
 
+// A name as Prolog reads it back: quoted where it must be.
+std::string SpellName(std::string_view name);
+
 }  // namespace rulecov::syntax

@@ -17,6 +17,7 @@ inline constexpr char kDeleteDataset[] = "/rulecov.v1.RuleCoverage/DeleteDataset
 inline constexpr char kScore[] = "/rulecov.v1.RuleCoverage/Score";
 inline constexpr char kAsk[] = "/rulecov.v1.RuleCoverage/Ask";
 inline constexpr char kMeasure[] = "/rulecov.v1.RuleCoverage/Measure";
+inline constexpr char kSearch[] = "/rulecov.v1.RuleCoverage/Search";
 inline constexpr char kGetServerInfo[] = "/rulecov.v1.RuleCoverage/GetServerInfo";
 inline constexpr char kDescribeLayout[] = "/rulecov.v1.RuleCoverage/DescribeLayout";
 }  // namespace method

@@ -1,7 +1,8 @@
 """Tells rule learners which examples each rule covers. Start with `connect`."""
 
 from rulecov.batch import FlatBatch
-from rulecov.client import Client, Dataset, connect
+from rulecov.client import Client, connect
+from rulecov.dataset import Dataset
 from rulecov.errors import (
     DataError,
     DeadlineExceededError,
@@ -17,7 +18,9 @@ from rulecov.errors import (
 from rulecov.files import read_graph_rules, read_rules
 from rulecov.measures import Measures
 from rulecov.questions import UNFINISHED, Question, QuestionStream
+from rulecov.ranking import Merit, Ranked
 from rulecov.results import Result, Results
+from rulecov.search import FoundRule, Search
 from rulecov.tensor import Tensor, mask
 from rulecov.transport import Tls
 
@@ -28,16 +31,20 @@ __all__ = [
     "Dataset",
     "DeadlineExceededError",
     "FlatBatch",
+    "FoundRule",
     "InvalidArgumentError",
     "Measures",
+    "Merit",
     "NotFoundError",
     "Question",
     "QuestionStream",
+    "Ranked",
     "ResourceExhaustedError",
     "Result",
     "Results",
     "RuleError",
     "RulecovError",
+    "Search",
     "Tensor",
     "Tls",
     "UnauthenticatedError",

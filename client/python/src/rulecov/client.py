@@ -1,24 +1,19 @@
-"""Connections and datasets."""
+"""Connections and uploads."""
 
 from __future__ import annotations
 
-import contextlib
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rulecov import errors
+from rulecov.dataset import Dataset
 from rulecov.files import Paths, read_task, read_triples
 from rulecov.local import LocalServer
-from rulecov.measures import Measures, measure
-from rulecov.pieces import Batch, Rules
-from rulecov.questions import QuestionStream
-from rulecov.results import Results
-from rulecov.scoring import Scoring
 from rulecov.tensor import Layout, encode_layout
-from rulecov.transport import Attempt, Operation, PathLike, Tls, Transport, UploadParts
+from rulecov.transport import Operation, PathLike, Tls, Transport, UploadParts
 from rulecov.upload import Examples, Name, Snapshot, Table
-from rulecov.v1 import data_pb2, measure_pb2, score_pb2, service_pb2, tensor_pb2
+from rulecov.v1 import data_pb2, service_pb2, tensor_pb2
 
 
 def connect(
@@ -170,95 +165,3 @@ class Client:
         )
         with self.operation() as operation:
             return operation.ask("DescribeLayout", request, tensor_pb2.DescribeLayoutResponse)
-
-
-class Dataset:
-    """Facts and examples that rules can be scored on."""
-
-    def __init__(
-        self, client: Client, description: data_pb2.Dataset, parts: UploadParts | None
-    ) -> None:
-        self.client = client
-        self.parts = parts
-        self.id = description.id
-        """A hash of the content, the same on every server."""
-        self.fact_count = description.fact_count
-        self.memory_bytes = description.memory_bytes
-        self.relations = {
-            (each.name, each.arity): each.fact_count for each in description.relations
-        }
-        """The number of facts, by name and arity."""
-        self.examples = {
-            (each.name, each.arity): (each.positive_count, each.negative_count)
-            for each in description.example_sets
-        }
-        """The numbers of positives and negatives, by head name and arity."""
-
-    def __repr__(self) -> str:
-        return (
-            f"Dataset({self.id[:12]}, {self.fact_count} facts in {len(self.relations)} relations)"
-        )
-
-    def score(
-        self,
-        rules: Rules,
-        *,
-        bitsets: bool = False,
-        positives: Examples = None,
-        negatives: Examples = None,
-        work_budget: float | None = None,
-        time_limit: float | None = None,
-        timeout: float | None = None,
-    ) -> Results:
-        """Counts the examples that each rule covers.
-
-        Args:
-            bitsets: Also return which examples those are.
-            positives, negatives: Examples that take the place of the dataset's.
-            work_budget: Work per rule, in about nanoseconds; a rule that needs more is unfinished.
-            time_limit: Seconds after which the remaining rules are unfinished.
-            timeout: Seconds after which the whole request fails.
-        """
-        options = score_pb2.ScoreRequest(
-            dataset_id=self.id, want_bitsets=bitsets, work_budget=int(work_budget or 0)
-        )
-        if positives is not None or negatives is not None:
-            options.examples.extend(Snapshot({}, positives, negatives).parts())
-        with self.client.operation(timeout) as operation:
-            return Scoring(Batch(rules), options, time_limit, self.parts).run(operation)
-
-    def questions(self, aliases: Mapping[str, str] | None = None) -> QuestionStream:
-        """A stream for small questions. `aliases` names relations, as {"neg_fact": "neg(f)"}."""
-        return QuestionStream(self.client.transport, self.id, self.parts, aliases or {})
-
-    def measure(
-        self,
-        rules: Rules,
-        *,
-        object_identity: bool = False,
-        cap: int | None = None,
-        work_budget: int | None = None,
-        time_limit: float | None = None,
-        timeout: float | None = None,
-    ) -> list[Measures]:
-        """Counts what each rule predicts, with its head unbound. The limits are those of `score`.
-
-        Args:
-            object_identity: Variables differ from each other and from the rule's constants.
-            cap: A rule with more predictions than this is stopped.
-        """
-        options = measure_pb2.MeasureRequest(
-            dataset_id=self.id, object_identity=object_identity, cap=cap, work_budget=work_budget
-        )
-        with self.client.operation(timeout) as operation:
-            return measure(operation, Batch(rules), options, time_limit, self.parts)
-
-    def delete(self) -> None:
-        """Frees it on each address. Scoring it again uploads it again."""
-        request = data_pb2.DeleteDatasetRequest(id=self.id)
-        with self.client.operation() as operation:
-            for channel in self.client.transport.channels:
-                with contextlib.suppress(errors.NotFoundError):
-                    Attempt(operation, channel).call(
-                        "DeleteDataset", request, data_pb2.DeleteDatasetResponse
-                    )

@@ -12,6 +12,7 @@ from rulecov.local import find_program
 from rulecov.transport import PathLike
 from rulecov.v1.data_pb2 import UploadPart
 from rulecov.v1.score_pb2 import ScoreRequest
+from rulecov.v1.search_pb2 import SearchSpace
 
 Paths = PathLike | Sequence[PathLike]
 
@@ -28,6 +29,12 @@ def read_graph_rules(path: PathLike) -> FlatBatch:
 
 def read_triples(paths: Paths) -> list[UploadPart]:
     return list(map(UploadPart.FromString, _pack(_flags("--triples", paths), DataError)))
+
+
+def read_bias(path: PathLike) -> tuple[SearchSpace, list[str]]:
+    """Returns the space that a bias file declares, and its statements that are not applied."""
+    space, statements = _pack(_flags("--bias", path), InvalidArgumentError)
+    return SearchSpace.FromString(space), list(ScoreRequest.FromString(statements).rules)
 
 
 def _read_batch(flag: str, path: PathLike) -> FlatBatch:

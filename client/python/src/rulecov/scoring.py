@@ -32,6 +32,8 @@ class Scoring:
         self._finished = np.zeros(len(batch), bool)
         self._counts = np.zeros((2, len(batch)), np.int64)
         self._bitsets = np.empty((2, len(batch)), object) if options.want_bitsets else None
+        self.lengths = np.zeros(len(batch), np.int64)
+        """Description lengths, if the options ask for them."""
         self._backends: set[str] = set()
 
     def run(self, operation: Operation) -> Results:
@@ -56,6 +58,8 @@ class Scoring:
         self._finished[rules] = True
         self._counts[0, rules] = np.asarray(reply.positives, np.int64)
         self._counts[1, rules] = np.asarray(reply.negatives, np.int64)
+        if self._options.want_lengths:
+            self.lengths[rules] = np.asarray(reply.lengths, np.int64)
         self._backends.add(reply.backend)
         if self._bitsets is not None:
             bits = reply.bits

@@ -8,7 +8,8 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from rulecov.client import Client, Dataset
+from rulecov.client import Client
+from rulecov.dataset import Dataset
 from rulecov.errors import DataError
 from rulecov.popper.tester import Tester, UnsupportedTaskError
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from bitarray import bitarray, frozenbitarray
 from bitarray.util import count_n, ones
 
-from rulecov.client import Dataset
+from rulecov.dataset import Dataset
 from rulecov.errors import InvalidArgumentError
 from rulecov.popper import rules
 from rulecov.popper.lookahead import Asked, Lookahead, Query

@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <numeric>
+
+#include "absl/strings/str_format.h"
+#include "client/cli/commands.h"
+#include "client/cli/progress.h"
+#include "core/base/status_macros.h"
+#include "core/score/explain.h"
+
+namespace rulecov {
+namespace {
+
+// Numbered from 0, in ascending order.
+absl::StatusOr<std::vector<uint32_t>> ChooseRules(const ExplainFlags& flags,
+                                                  const std::vector<absl::Duration>& times) {
+  std::set<uint32_t> chosen;
+  for (const uint32_t number : flags.rules) {
+    if (number < 1 || number > times.size()) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("--rule %d: the rules are numbered 1 to %d", number, times.size()));
+    }
+    chosen.insert(number - 1);
+  }
+  if (chosen.empty()) {
+    std::vector<uint32_t> order(times.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, std::greater(), [&](uint32_t rule) { return times[rule]; });
+    chosen.insert(order.begin(), order.begin() + std::min<size_t>(flags.slowest, order.size()));
+  }
+  return std::vector(chosen.begin(), chosen.end());
+}
+
+std::string Micros(absl::Duration time) {
+  return absl::StrFormat("%.1f µs", absl::ToDoubleMicroseconds(time));
+}
+
+std::string Overview(std::vector<absl::Duration> times, absl::Duration total) {
+  std::ranges::sort(times);
+  const auto slow = times.end() - (times.size() + 99) / 100;
+  return absl::StrFormat(
+      "%d rules in %s on one core; the median takes %s, and the slowest %d take %.0f%%\n",
+      times.size(), Micros(total), Micros(times[times.size() / 2]), times.end() - slow,
+      100 * absl::FDivDuration(std::accumulate(slow, times.end(), absl::ZeroDuration()), total));
+}
+
+std::string Describe(const Explanation& explanation, const RuleOrigin& origin,
+                     absl::Duration time) {
+  std::string text = absl::StrFormat(
+      "\nrule %d: %s\n  %s in %s; %d sub-results from the cache\n", explanation.pattern + 1,
+      Printable(origin.text),
+      explanation.finished ? absl::StrFormat("%d positives, %d negatives", explanation.positives,
+                                             explanation.negatives)
+                           : "unfinished",
+      Micros(time), explanation.shared);
+  for (const ExplainedStep& step : explanation.steps) {
+    absl::StrAppendFormat(&text, "%16s  %s\n", Micros(step.time), Printable(step.text));
+  }
+  return text;
+}
+
+}  // namespace
+
+absl::StatusOr<ExitCode> RunExplain(const TaskFlags& task, const ExplainFlags& flags) {
+  std::string text;
+  {
+    const Progress progress("explaining", 0);
+    RULECOV_ASSIGN_OR_RETURN(const auto data, ReadTaskData(task));
+    RULECOV_ASSIGN_OR_RETURN(RuleFile rules, ReadTaskRules(task));
+    RULECOV_ASSIGN_OR_RETURN(auto dataset, Dataset::Build(std::move(*data)));
+    const auto batch = CheckedBatch::Check(std::move(rules.batch), std::move(dataset));
+    RULECOV_RETURN_IF_ERROR(rules.Locate(batch.status()));
+
+    const std::vector<absl::Duration> times = TimePatterns(**batch, flags.work_budget);
+    RULECOV_ASSIGN_OR_RETURN(const std::vector<uint32_t> chosen, ChooseRules(flags, times));
+    text = Overview(times, std::accumulate(times.begin(), times.end(), absl::ZeroDuration()));
+    for (const Explanation& each : Explain(**batch, flags.work_budget, chosen)) {
+      text += Describe(each, rules.origins[each.pattern], times[each.pattern]);
+    }
+  }
+  RULECOV_RETURN_IF_ERROR(PrintText(text));
+  return kExitSuccess;
+}
+
+}  // namespace rulecov
