@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/readers/text_file.h"
 #include "core/rule/search_space.h"
 
 namespace rulecov {
@@ -19,4 +20,9 @@ struct Bias {
 // Errors read "file:line: cause".
 absl::StatusOr<Bias> ReadBias(const std::filesystem::path& path);
 
+namespace readers {
+
+absl::StatusOr<Bias> ParseBias(const TextFile& file);
+
+}  // namespace readers
 }  // namespace rulecov

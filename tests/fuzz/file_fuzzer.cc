@@ -1,11 +1,12 @@
 // Links: rulecov_readers
-// Reads any bytes as a table and as mined rules. The first byte picks the table's options.
+// Reads any bytes as a table, mined rules and a bias. The first byte picks the table's options.
 
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
 #include <string>
 
+#include "client/readers/bias.h"
 #include "client/readers/graph_files.h"
 #include "client/readers/mined_rules.h"
 #include "client/readers/tables.h"
@@ -46,6 +47,17 @@ void CheckMinedRules(const readers::TextFile& file) {
   }
 }
 
+void CheckBias(const readers::TextFile& file) {
+  const absl::StatusOr<Bias> bias = readers::ParseBias(file);
+  if (!bias.ok()) return;
+  for (const auto& [signature, types] : bias->space.body) {
+    if (!types.empty() && types.size() != signature.arity) std::abort();
+  }
+  for (const std::string& line : bias->not_applied) {
+    if (line.find_first_of("\r\n") != std::string::npos) std::abort();
+  }
+}
+
 }  // namespace
 }  // namespace rulecov
 
@@ -54,5 +66,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   const rulecov::readers::TextFile file{"file", std::string(bytes + 1, bytes + size)};
   rulecov::CheckTables(file, bytes[0]);
   rulecov::CheckMinedRules(file);
+  rulecov::CheckBias(file);
   return 0;
 }
