@@ -39,6 +39,15 @@ class Bias:
     # A type of the head, such as a game state, of which a rule has no second variable.
     context: str | None = None
 
+    def for_popper(self) -> str:
+        """The text of a bias.pl, which cannot say constants, negation or inequality."""
+        lines = [f"max_body({self.max_literals}).", f"max_vars({self.max_variables})."]
+        for mode in (self.head, *self.body):
+            role = "head_pred" if mode is self.head else "body_pred"
+            types = ",".join(mode.types) + "," * (len(mode.types) == 1)
+            lines += [f"{role}({mode.name},{len(mode.types)}).", f"type({mode.name},({types}))."]
+        return "".join(f"{line}\n" for line in lines)
+
 
 @dataclass(frozen=True)
 class Rule:

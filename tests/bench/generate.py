@@ -1,238 +1,82 @@
 #!/usr/bin/env python3
-"""Writes seeded workloads, each a folder of bk.pl, exs.pl and rules.pl.
+"""Writes seeded workloads, each a folder of bk.pl, exs.pl and rules.pl, and for some bias.pl.
 
-At scale 1 a workload has about 40,000 facts and 4,000 examples; at scale 250, about 10 million and
-1 million.
+At scale 1 most have 4,000 examples, 5,000 rules and 40,000 to 140,000 facts. But `million` has a
+million rules on 40 examples, and `large` has 10 million facts and a million examples.
 """
 
 import argparse
-import itertools
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from enumeration import Bias, enumerate_rules, parse_mode, parse_modes
-
-EXAMPLES_AT_SCALE_1 = 4000
-DEFAULT_RULES = 5000
-
-# Facts and examples, in any mix, without their full stops.
-Clauses = Iterator[str]
-
-
-def example(positive: bool, head: str) -> str:
-    return f"{'pos' if positive else 'neg'}({head})"
-
-
-COLOURS = ("red", "green", "blue", "black")
-SHAPES = ("round", "square", "flat")
-
-
-def machines(examples: int, rng: random.Random) -> Clauses:
-    """Trees of parts with attributes: many small, disjoint neighbourhoods."""
-    for machine in range(examples):
-        positive = False
-        for number in range(rng.randint(1, 3)):
-            part = f"p{machine}_{number}"
-            colour = rng.choice(COLOURS)
-            yield f"has_part(m{machine},{part})"
-            yield f"{colour}({part})"
-            yield f"{rng.choice(('heavy', 'light'))}({part})"
-            for fitting in range(rng.choice((0, 1, 1, 2))):
-                shape = rng.choice(SHAPES)
-                yield f"holds({part},{part}_{fitting})"
-                yield f"{shape}({part}_{fitting})"
-                positive |= colour == "red" and shape == "round"
-        yield example(positive, f"f(m{machine})")
-
-
-MACHINES = Bias(
-    parse_mode("f(machine)"),
-    parse_modes(
-        "has_part(machine,part) holds(part,fitting) heavy(part) light(part) "
-        + " ".join(f"{colour}(part)" for colour in COLOURS)
-        + "".join(f" {shape}(fitting)" for shape in SHAPES)
-    ),
-    max_literals=7,
-    max_variables=6,
-)
-
-
-def boards(examples: int, rng: random.Random) -> Clauses:
-    """Game states: dense relations of arity 3 and 4 over small domains."""
-    side = range(1, 7)
-    squares = list(itertools.product(side, side))
-    yield from ("first(x)", "second(o)", "empty(b)", "opponent(x,o)", "opponent(o,x)")
-    for line in side:
-        yield f"{'rim' if line in (side[0], side[-1]) else 'inner'}({line})"
-        yield from (f"after({line},{later})" for later in side if later == line + 1)
-    for state in range(max(1, examples // 4)):
-        marks = {square: rng.choice("xob") for square in squares}
-        yield from (f"cell({state},{x},{y},{mark})" for (x, y), mark in marks.items())
-        player, move = rng.choice("xo"), rng.choice(squares)
-        yield f"control({state},{player})"
-        yield f"does({state},{move[0]},{move[1]})"
-        marks[move] = player
-        for x, y in (move, *rng.sample(squares, 3)):
-            mark = rng.choice("xob")
-            yield example(marks[x, y] == mark, f"next_cell({state},{x},{y},{mark})")
-
-
-BOARDS = Bias(
-    parse_mode("next_cell(state,line,line,mark)"),
-    parse_modes(
-        "cell(state,line,line,mark) does(state,line,line) control(state,mark) after(line,line) "
-        "opponent(mark,mark) first(mark) second(mark) empty(mark) rim(line) inner(line)"
-    ),
-    max_literals=5,
-    max_variables=7,
-    context="state",
-)
-
-LINKS = ("cites", "follows", "part_of", "similar", "mentions", "kind_of")
-
-
-def graph(examples: int, rng: random.Random) -> Clauses:
-    """A sparse graph whose degrees and relation sizes are skewed, with some local cycles."""
-    nodes = 3 * examples
-    sizes = list(itertools.accumulate(1 / rank for rank in range(1, len(LINKS) + 1)))
-
-    def neighbour(node: int) -> int:
-        if rng.random() < 0.4:
-            return (node + rng.randint(-8, 8)) % nodes
-        return int(nodes * rng.random() ** 2)
-
-    for _ in range(examples):
-        walk = [rng.randrange(nodes)]
-        for link in rng.choices(LINKS, cum_weights=sizes, k=10):
-            walk.append(neighbour(walk[-1]))
-            yield f"{link}(n{walk[-2]},n{walk[-1]})"
-        positive = rng.random() < 0.5
-        other = walk[rng.randint(1, 3)] if positive else neighbour(walk[0])
-        yield example(positive, f"linked(n{walk[0]},n{other})")
-
-
-GRAPH = Bias(
-    parse_mode("linked(node,node)"),
-    parse_modes(" ".join(f"{link}(node,node)" for link in LINKS)),
-    max_literals=4,
-    max_variables=5,
-    closed=True,
-)
-
-ELEMENTS = ("c", "c", "c", "c", "h", "h", "h", "o", "n", "cl")
-CHARGES = ("-0.4", "-0.1", "0.0", "0.1", "0.8")
-BOND_ORDERS = ("1", "1", "1", "2", "7")
-
-
-def molecules(examples: int, rng: random.Random) -> Clauses:
-    """Wide relations that repeat the molecule in every row. An example is one atom of one."""
-    for molecule in range(max(1, examples // 4)):
-        atoms = [f"a{molecule}_{number}" for number in range(rng.randint(8, 18))]
-        elements = rng.choices(ELEMENTS, k=len(atoms))
-        for atom, element in zip(atoms, elements, strict=True):
-            yield f"atom(d{molecule},{atom},{element},{rng.randint(1, 8)},{rng.choice(CHARGES)})"
-        bonds = [(rng.randrange(max(0, i - 3), i), i) for i in range(1, len(atoms))]
-        bonds += [(start, start + 5) for start in rng.sample(range(len(atoms) - 5), 2)]
-        beside_oxygen = set()
-        for pair in bonds:
-            order = rng.choice(BOND_ORDERS)
-            for one, other in (pair, pair[::-1]):
-                yield f"bond(d{molecule},{atoms[one]},{atoms[other]},{order})"
-                if elements[other] == "o":
-                    beside_oxygen.add(one)
-        for site in rng.sample(range(len(atoms)), 4):
-            yield example(site in beside_oxygen, f"reacts(d{molecule},{atoms[site]})")
-
-
-MOLECULES = Bias(
-    parse_mode("reacts(molecule,atom)"),
-    parse_modes("atom(molecule,atom,element,class,charge) bond(molecule,atom,atom,order)"),
-    max_literals=4,
-    max_variables=7,
-    context="molecule",
-    constants={
-        "element": ELEMENTS,
-        "class": tuple("12345678"),
-        "charge": CHARGES,
-        "order": BOND_ORDERS,
-    },
-)
-
-TOWNS = tuple(f"town{number}" for number in range(12))
-TRADES = ("baker", "clerk", "farmer", "nurse", "smith", "teacher")
-GRADES = tuple("12345")
-
-
-def people(examples: int, rng: random.Random) -> Clauses:
-    """Records and a social network, for rules with constants, negation and inequality."""
-    for person in range(examples):
-        trade = rng.choice(TRADES)
-        yield f"works_as(h{person},{trade})"
-        yield f"lives_in(h{person},{rng.choice(TOWNS)})"
-        yield f"born_in(h{person},{rng.choice(TOWNS)})"
-        yield f"grade(h{person},{rng.choice(GRADES)})"
-        for relation, most in (("parent", 3), ("knows", 8)):
-            for _ in range(rng.randint(0, most)):
-                yield f"{relation}(h{person},h{(person + rng.randint(1, 30)) % examples})"
-        retired = rng.random() < 0.3
-        if retired:
-            yield f"retired(h{person})"
-        yield example(trade == "nurse" and not retired, f"on_call(h{person})")
-
-
-PEOPLE = Bias(
-    parse_mode("on_call(person)"),
-    parse_modes(
-        "works_as(person,trade) lives_in(person,town) born_in(person,town) grade(person,grade) "
-        "parent(person,person) knows(person,person) retired(person)"
-    ),
-    max_literals=5,
-    max_variables=4,
-    constants={"town": TOWNS, "trade": TRADES, "grade": GRADES},
-    test_share=0.35,
-)
+import domains
+import hard_data
+import hard_rules
+from enumeration import Bias, enumerate_rules
 
 
 @dataclass(frozen=True)
 class Kind:
-    clauses: Callable[[int, random.Random], Clauses]
+    clauses: Callable[[int, random.Random], domains.Clauses]
     bias: Bias
+    # If unset, the rules are enumerated from the bias.
+    draw_rules: Callable[[int, random.Random], list[str]] | None = None
+    examples: int = 4000
+    rules: int = 5000
 
 
 KINDS = {
-    "machines": Kind(machines, MACHINES),
-    "boards": Kind(boards, BOARDS),
-    "graph": Kind(graph, GRAPH),
-    "molecules": Kind(molecules, MOLECULES),
-    "people": Kind(people, PEOPLE),
+    "machines": Kind(domains.machines, domains.MACHINES),
+    "boards": Kind(domains.boards, domains.BOARDS),
+    "graph": Kind(domains.graph, domains.GRAPH),
+    "molecules": Kind(domains.molecules, domains.MOLECULES),
+    "people": Kind(domains.people, domains.PEOPLE),
+    "cycles": Kind(hard_rules.cycles, hard_rules.CYCLES, hard_rules.cyclic_rules),
+    "power-law": Kind(hard_data.power_law, hard_data.POWER_LAW),
+    "wide": Kind(hard_data.wide, hard_data.WIDE),
+    "chains": Kind(hard_rules.chains, hard_rules.CHAINS, hard_rules.chain_rules),
+    "negation": Kind(hard_data.negation, hard_data.NEGATION),
+    "unshared": Kind(hard_rules.unshared, hard_rules.UNSHARED, hard_rules.unshared_rules),
+    "million": Kind(
+        hard_rules.trains, hard_rules.TRAINS, hard_rules.train_rules, examples=40, rules=10**6
+    ),
+    "large": Kind(hard_data.large, hard_data.LARGE, examples=10**6, rules=200),
 }
 
 
 def write_workload(
-    parent: Path, name: str, scale: float = 1, rules: int = DEFAULT_RULES, seed: int = 1
+    parent: Path, name: str, scale: float = 1, rules: int | None = None, seed: int = 1
 ) -> Path:
     """Writes one kind to `parent/name`. The rules depend on the seed but not on the scale."""
     kind, folder = KINDS[name], parent / name
     folder.mkdir(parents=True, exist_ok=True)
-    count = max(1, round(scale * EXAMPLES_AT_SCALE_1))
+    count = max(1, round(scale * kind.examples))
     with (folder / "bk.pl").open("w") as facts, (folder / "exs.pl").open("w") as examples:
         facts.writelines(f":- dynamic {mode.name}/{len(mode.types)}.\n" for mode in kind.bias.body)
         for clause in kind.clauses(count, random.Random(seed)):
             (examples if clause.startswith(("pos(", "neg(")) else facts).write(f"{clause}.\n")
-    texts = enumerate_rules(kind.bias, rules, random.Random(seed))
+    most, rng = rules or kind.rules, random.Random(seed)
+    texts = kind.draw_rules(most, rng) if kind.draw_rules else enumerate_rules(kind.bias, most, rng)
     (folder / "rules.pl").write_text("".join(f"{text}\n" for text in texts))
+    if not (kind.draw_rules or kind.bias.constants):
+        (folder / "bias.pl").write_text(kind.bias.for_popper())
     return folder
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--scale", type=float, default=1, help="of generated facts and examples")
+    add("--rules", type=int, help="at most, per generated workload")
+    add("--seed", type=int, default=1, help="of generated workloads")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="gets one folder per kind")
-    parser.add_argument("--scale", type=float, default=1)
-    parser.add_argument("--rules", type=int, default=DEFAULT_RULES, help="at most, per workload")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--kind", choices=KINDS, action="append", help="repeatable; default: all")
+    parser.add_argument("--kind", choices=KINDS, action="extend", nargs="+", help="default: all")
+    add_options(parser)
     options = parser.parse_args()
     for name in options.kind or KINDS:
         print(write_workload(options.folder, name, options.scale, options.rules, options.seed))
