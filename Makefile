@@ -56,7 +56,10 @@ lint: configure $(VENV)/installed
 
 bench: all
 	@$(PACKAGES) bench
-	python3 tests/bench/bench.py --bin $(BUILD)/bin $(WORKLOADS)
+	cmake --build $(BUILD) -j $(JOBS) --target flat-walk
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check "./client/python[bench]"
+	$(VENV)/bin/python tests/bench/bench.py --bin $(BUILD)/bin $(WORKLOADS)
 
 gpu-bundle: configure
 	cmake --build $(BUILD) -j $(JOBS) --target gpu-bundle

@@ -8,7 +8,7 @@ declare -A groups=(
     libtbb-dev libutf8proc-dev nlohmann-json3-dev prometheus-cpp-dev protobuf-compiler
     protobuf-compiler-grpc zlib1g-dev libcurl4-openssl-dev"
   [test]="git openssl python3 python3-venv"
-  [bench]="python3 swi-prolog-nox"
+  [bench]="python3 python3-venv swi-prolog-nox"
   [lint]="clang-format clang-tidy-19 git python3 python3-venv"
   [monitoring]="prometheus"
 )

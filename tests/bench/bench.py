@@ -1,202 +1,212 @@
 #!/usr/bin/env python3
-"""Times rulecov beside SWI-Prolog on one core, checks their counts, and prints a Markdown table.
+"""Times rulecov beside its peers on one core, checks their counts, and prints Markdown tables.
 
-rulecov's time is the median `score_seconds` of fresh processes, so nothing is cached. SWI-Prolog's
-is its CPU time on a random sample of the rules. Loading is timed for neither.
+rulecov's time is the median `score_seconds` of fresh processes, so nothing is cached. A peer's is
+its CPU time on a random sample of the rules. Only the table of whole processes includes loading.
 """
 
 import argparse
-import json
-import os
+import itertools
 import shutil
 import statistics
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-import generate
+import chart
+import harness
+import peers
+import scoring
+import workloads
+from harness import BenchmarkError, duration, figure, print_header, print_row
+from peers import Sample
+from scoring import Run
 
-ONE_CPU_THREAD = ("--threads", "1", "--backend", "cpu")
-MAX_SECONDS_PER_RUN = 600
-
-# Positives and negatives covered, by the rule's number from 1.
-Counts = dict[int, tuple[int, int]]
+# The flat walk is our own, so beating it is no claim.
+RIVALS = ("prolog", "duckdb")
 
 
-class BenchmarkError(Exception):
-    pass
-
-
-@dataclass(frozen=True)
-class Run:
-    counts: Counts
-    seconds: float
-
-    @property
-    def microseconds_per_rule(self) -> float:
-        return 1e6 * self.seconds / len(self.counts)
+class Speedup(NamedTuple):
+    value: float
+    is_lower_bound: bool
 
 
 @dataclass(frozen=True)
 class Comparison:
-    name: str
-    prolog: Run
+    workload: Path
+    samples: dict[str, Sample]
     in_process: Run
     served: Run
+    checked: int
 
-    def speedup(self, run: Run) -> float:
-        return self.prolog.microseconds_per_rule / run.microseconds_per_rule
+    def speedup(self, rivals: Iterable[str]) -> Speedup | None:
+        """Through gRPC, against the fastest of `rivals`. None if rules are unfinished."""
+        best = min((self.samples[name] for name in rivals), key=lambda s: s.microseconds_per_rule)
+        ratio = best.microseconds_per_rule / self.served.microseconds_per_rule
+        return None if self.served.unfinished else Speedup(ratio, best.interrupted)
 
+    @property
+    def prolog_process_seconds(self) -> float:
+        prolog = self.samples["prolog"]
+        return prolog.load_seconds + 1e-6 * prolog.microseconds_per_rule * self.served.rules
 
-def execute(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(
-        command, capture_output=True, encoding="utf-8", check=False, timeout=MAX_SECONDS_PER_RUN
-    )
-    if done.returncode != 0:
-        raise BenchmarkError(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
-    return done
-
-
-def run_prolog(workload: Path, seconds: float) -> Run:
-    script = Path(__file__).with_name("score.pl")
-    *rows, total = execute("swipl", "-O", script, "--", workload, str(seconds)).stdout.splitlines()
-    counts = {int(rule): (int(pos), int(neg)) for rule, pos, neg in map(str.split, rows)}
-    return Run(counts, float(total.split()[1]))
-
-
-def counts_in(rows: Sequence[str]) -> Counts:
-    cells = (row.split("\t") for row in rows)
-    return {number: (int(row[0]), int(row[1])) for number, row in enumerate(cells, start=1)}
-
-
-def run_rulecov(programs: Path, workload: Path, *flags: str) -> Run:
-    done = execute(programs / "rulecov", "score", workload, "--stats", "--format", "tsv", *flags)
-    stats = json.loads(done.stderr.splitlines()[-1])
-    return Run(counts_in(done.stdout.split("\n")[1:-1]), stats["score_seconds"])
-
-
-@contextmanager
-def fresh_server(programs: Path) -> Iterator[str]:
-    """Yields the address of a server on loopback, which exits when its input is closed."""
-    flags = ("--listen", "127.0.0.1:0", "--exit-with-stdin", "--log-level", "error")
-    with subprocess.Popen(
-        (programs / "rulecov-server", *flags, *ONE_CPU_THREAD),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as server:
-        greeting = server.stdout.readline() if server.stdout else ""
-        if not greeting.startswith("listening on "):
-            raise BenchmarkError("rulecov-server did not start")
-        yield greeting.split()[-1]
-
-
-def run_served(programs: Path, workload: Path) -> Run:
-    with fresh_server(programs) as address:
-        return run_rulecov(programs, workload, "--server", address)
-
-
-def median_run(workload: Path, run: Callable[[], Run], times: int, oracles: list[Counts]) -> Run:
-    runs = sorted((run() for _ in range(times)), key=lambda each: each.seconds)
-    for each in runs:
-        for rule, right in (entry for oracle in oracles for entry in oracle.items()):
-            if each.counts.get(rule) != right:
-                found = each.counts.get(rule)
-                raise BenchmarkError(f"{workload}, rule {rule}: rulecov says {found}, not {right}")
-    return runs[len(runs) // 2]
+    def process_speedup(self) -> Speedup | None:
+        ratio = self.prolog_process_seconds / self.in_process.process_seconds
+        bounded = self.samples["prolog"].interrupted
+        return None if self.in_process.unfinished else Speedup(ratio, bounded)
 
 
 def compare(workload: Path, options: argparse.Namespace) -> Comparison:
-    prolog = run_prolog(workload, options.prolog_seconds)
-    oracles = [prolog.counts]
-    if (expected := workload / "expected.tsv").exists():
-        oracles.append(counts_in(expected.read_text().splitlines()))
-    in_process = median_run(
-        workload, lambda: run_rulecov(options.bin, workload, *ONE_CPU_THREAD), options.runs, oracles
+    in_process, served = (
+        scoring.time_rulecov("score", workload, served=served, options=options)
+        for served in (False, True)
     )
-    served = median_run(
-        workload, lambda: run_served(options.bin, workload), options.runs, [in_process.counts]
-    )
-    return Comparison(workload.name, prolog, in_process, served)
+    samples = {
+        peer: peers.sample_workload(peer, workload, served.rules, options.peer_seconds)
+        for peer in options.peers
+    }
+    oracles = {peers.TITLES[peer]: sample.counts for peer, sample in samples.items()}
+    oracles |= scoring.recorded_counts(workload)
+    scoring.check(workload.name, in_process, oracles)
+    scoring.check(workload.name, served, oracles | {"a run in process": in_process.counts})
+    return Comparison(workload, samples, in_process, served, scoring.checked_rules(served, oracles))
 
 
-def print_row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
+def speedup_cell(speedup: Speedup | None) -> str:
+    if speedup is None:
+        return "unfinished"
+    return f"{'≥ ' * speedup.is_lower_bound}{figure(speedup.value)}×"
 
 
-def print_table(workloads: list[Path], options: argparse.Namespace) -> None:
-    print_row(
-        "Workload",
+def run_cell(run: Run) -> str:
+    time = figure(run.microseconds_per_rule)
+    return f"≥ {time} ({run.unfinished:,} unfinished)" if run.unfinished else time
+
+
+def geometric_mean(speedups: Sequence[Speedup]) -> Speedup:
+    values, bounds = zip(*speedups, strict=True)
+    return Speedup(statistics.geometric_mean(values), any(bounds))
+
+
+def print_summary(columns: Sequence[Sequence[Speedup | None]], blanks: int) -> None:
+    """A column with an unfinished workload has none, since leaving that out would flatter it."""
+    summaries: dict[str, Callable[[Sequence[Speedup]], Speedup]] = {
+        "Geometric mean": geometric_mean,
+        "Minimum": min,
+    }
+    for title, summarise in summaries.items():
+        cells = (
+            speedup_cell(summarise([each for each in column if each]) if all(column) else None)
+            for column in columns
+        )
+        print_row(f"**{title}**", *[""] * blanks, *cells)
+
+
+def print_per_rule(group: Iterable[Path], options: argparse.Namespace) -> list[Comparison]:
+    rivals = [peer for peer in RIVALS if peer in options.peers]
+    against = {f"Against {peers.TITLES[peer]}": [peer] for peer in rivals[:1]}
+    if len(rivals) > 1:
+        against["Against the faster"] = rivals
+    titles = [
         "Rules",
-        "Prolog's sample",
-        "SWI-Prolog µs/rule",
-        "In process µs/rule",
-        "Speed-up",
-        "Server µs/rule",
-        "Speed-up",
-    )
-    print("|---|" + "--:|" * 7)
+        "Checked",
+        *map(peers.TITLES.__getitem__, options.peers),
+        "In process",
+        "gRPC",
+    ]
+    print_header("Workload", *titles, *against)
     results = []
-    for workload in workloads:
+    for workload in group:
         result = compare(workload, options)
         results.append(result)
         print_row(
-            result.name,
-            f"{len(result.in_process.counts):,}",
-            f"{len(result.prolog.counts):,}",
-            f"{result.prolog.microseconds_per_rule:,.0f}",
-            f"{result.in_process.microseconds_per_rule:,.1f}",
-            f"{result.speedup(result.in_process):,.0f}×",
-            f"{result.served.microseconds_per_rule:,.1f}",
-            f"{result.speedup(result.served):,.0f}×",
+            workload.name,
+            f"{result.served.rules:,}",
+            f"{result.checked:,}",
+            *(sample.cell for sample in result.samples.values()),
+            *map(run_cell, (result.in_process, result.served)),
+            *(speedup_cell(result.speedup(names)) for names in against.values()),
         )
-    in_process = statistics.geometric_mean(each.speedup(each.in_process) for each in results)
-    served = statistics.geometric_mean(each.speedup(each.served) for each in results)
-    print_row("Geometric mean", "", "", "", "", f"{in_process:,.0f}×", "", f"{served:,.0f}×")
+    if against:
+        columns = [[result.speedup(names) for result in results] for names in against.values()]
+        print_summary(columns, len(titles))
+    return results
 
 
-def find_workloads(folder: Path) -> list[Path]:
-    found = [rules.parent for rules in (*folder.glob("rules.pl"), *folder.glob("*/rules.pl"))]
-    if not found:
-        raise BenchmarkError(f"neither {folder} nor a folder in it holds a rules.pl")
-    return sorted(workload.resolve() for workload in found)
+def print_per_process(results: Sequence[Comparison]) -> None:
+    has_prolog = "prolog" in results[0].samples
+    prolog_titles = ("swipl, loading", "swipl, extrapolated", "Speed-up") if has_prolog else ()
+    print_header("Whole process", "rulecov, loading", "rulecov", *prolog_titles)
+    for result in results:
+        run = result.in_process
+        cells = [duration(run.load_seconds), duration(run.process_seconds)]
+        if prolog := result.samples.get("prolog"):
+            cells += [
+                duration(prolog.load_seconds),
+                "≥ " * prolog.interrupted + duration(result.prolog_process_seconds),
+                speedup_cell(result.process_speedup()),
+            ]
+        print_row(result.workload.name, *cells)
+    if has_prolog:
+        print_summary([[result.process_speedup() for result in results]], blanks=4)
+
+
+def write_chart(path: Path, results: Sequence[Comparison]) -> None:
+    rows = []
+    for result in results:
+        rivals = [peer for peer in RIVALS if peer in result.samples]
+        points = {"rulecov": chart.Point(result.served.microseconds_per_rule, False)}
+        for peer in rivals:
+            sample = result.samples[peer]
+            points[peers.TITLES[peer]] = chart.Point(
+                sample.microseconds_per_rule, sample.interrupted
+            )
+        note = speedup_cell(result.speedup(rivals))
+        rows.append(chart.Row(result.workload.name, str(result.workload.parent), points, note))
+    path.write_text(chart.draw(rows), encoding="utf-8")
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("workloads", nargs="?", type=Path, help="a workload or a folder of them; default: generate")
-    add("--bin", type=Path, default=Path("build/bin"), help="holds rulecov and rulecov-server")
-    add("--runs", type=int, default=5, help="of rulecov, per workload and mode")
-    add("--prolog-seconds", type=float, default=5, help="limit per workload")
-    add("--core", type=int, default=max(os.sched_getaffinity(0)), help="to pin everything to")
-    add("--scale", type=float, default=1, help="of generated workloads")
-    add("--rules", type=int, default=generate.DEFAULT_RULES, help="per generated workload")
-    options = parser.parse_args()
-    if min(options.runs, options.rules) < 1:
-        parser.error("--runs and --rules must be at least 1")
-    options.bin = options.bin.resolve()
+    workloads.add_options(parser)
+    scoring.add_options(parser)
+    add("--peers", nargs="+", choices=peers.COMMANDS, default=list(peers.COMMANDS))
+    add("--alone", dest="peers", action="store_const", const=[], help="run no peer")
+    add("--peer-seconds", type=float, default=3, help="per peer and workload; more on large tasks")
+    add("--chart", type=Path, metavar="SVG", help="also draw the times per rule")
+    options = harness.parse_options(parser)
+    options.peers = [peer for peer in peers.COMMANDS if peer in options.peers]
+    if options.peer_seconds <= 0:
+        parser.error("--peer-seconds must be positive")
+    if options.chart and not set(RIVALS) & set(options.peers):
+        parser.error("--chart needs the peer prolog or duckdb")
     return options
 
 
 def main() -> None:
     options = parse_options()
-    if shutil.which("swipl") is None:
-        raise BenchmarkError("the benchmark needs SWI-Prolog (Debian: swi-prolog-nox)")
-    os.sched_setaffinity(0, {options.core})  # Children inherit it, a server and its client alike.
-    with tempfile.TemporaryDirectory(prefix="rulecov-bench-") as scratch:
-        if options.workloads is None:
-            for name in generate.KINDS:
-                generate.write_workload(Path(scratch), name, options.scale, options.rules)
-        print_table(find_workloads(options.workloads or Path(scratch)), options)
+    for peer in options.peers:
+        if shutil.which(program := peers.COMMANDS[peer][0]) is None:
+            raise BenchmarkError(f"{program} is missing; `make bench` provides it")
+    harness.pin(1)
+    results = []
+    with harness.scratch_folder() as scratch:
+        chosen = workloads.choose(options, scratch)
+        print("Times are in µs per rule, with the size of a peer's sample in parentheses.")
+        print("≥ marks a lower bound: a rule was stopped, and counts as taking the time limit.")
+        print("Checked rules agree with a peer or expected.tsv. Speed-ups per rule are via gRPC.")
+        for _, group in itertools.groupby(chosen, lambda workload: workload.parent):
+            compared = print_per_rule(group, options)
+            print_per_process(compared)
+            results += compared
+    if options.chart:
+        write_chart(options.chart, results)
+    scoring.require_finished(
+        (each.workload.name, run) for each in results for run in (each.in_process, each.served)
+    )
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (BenchmarkError, OSError, subprocess.TimeoutExpired) as error:
-        sys.exit(f"bench.py: {error}")
+    harness.run_main(main)

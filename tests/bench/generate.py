@@ -36,7 +36,7 @@ KINDS = {
     "cycles": Kind(hard_rules.cycles, hard_rules.CYCLES, hard_rules.cyclic_rules),
     "power-law": Kind(hard_data.power_law, hard_data.POWER_LAW),
     "wide": Kind(hard_data.wide, hard_data.WIDE),
-    "chains": Kind(hard_rules.chains, hard_rules.CHAINS, hard_rules.chain_rules),
+    "chains": Kind(hard_rules.chains, hard_rules.CHAINS, hard_rules.chain_rules, rules=1000),
     "negation": Kind(hard_data.negation, hard_data.NEGATION),
     "unshared": Kind(hard_rules.unshared, hard_rules.UNSHARED, hard_rules.unshared_rules),
     "million": Kind(

@@ -2,22 +2,20 @@
 """Times uploads from NumPy beside DuckDB, and a flat batch from Python beside the C++ client.
 
 Every figure is a median over fresh servers and databases, whose runs take turns. CPU time is the
-one to read on a busy machine. It needs the packages `rulecov` and `duckdb`, and the programs
-on PATH.
+one to read on a busy machine. It needs the packages `rulecov` and `duckdb`.
 """
 
 import argparse
-import json
 import os
-import re
 import statistics
-import subprocess
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
+import harness
 import numpy as np
+from harness import print_header, print_row
 from numpy.typing import NDArray
 
 import rulecov
@@ -37,8 +35,7 @@ def random_edges(facts: int, *, wide: bool) -> Edges:
 
 def resident_bytes(client: rulecov.Client) -> int:
     assert client.transport.server is not None
-    status = Path(f"/proc/{client.transport.server.pid}/status").read_text()
-    return 1024 * int(re.findall(r"VmRSS:\s*(\d+)", status)[0])
+    return harness.memory_bytes(client.transport.server.pid, "VmRSS")
 
 
 def start_server() -> rulecov.Client:
@@ -51,8 +48,7 @@ def read_clocks(client: rulecov.Client | None = None) -> NDArray[np.float64]:
     """Wall time, and the CPU time of this process and of the client's server."""
     cpu = time.process_time()
     if client and client.transport.server:
-        # What clock_getcpuclockid(3) returns on Linux; Python does not wrap it.
-        cpu += time.clock_gettime(~client.transport.server.pid << 3 | 2)
+        cpu += harness.cpu_seconds(client.transport.server.pid)
     return np.array([time.perf_counter(), cpu])
 
 
@@ -69,7 +65,7 @@ def time_upload(name: str, edges: Edges) -> dict[str, float]:
         covered = data.score("f(X,Y):-e(X,Y).")[0].positives
         took = by_clock(name, read_clocks(client) - start)
         if covered != 10:
-            raise SystemExit(f"{covered} of 10 facts were found")
+            raise harness.BenchmarkError(f"{covered} of 10 facts were found")
         return took | {f"{name} bytes": (resident_bytes(client) - idle) / len(edges)}
 
 
@@ -97,24 +93,13 @@ def time_cpp_client(workload: Path) -> dict[str, float]:
     with start_server() as client:
         assert client.transport.server is not None
         flags = ["--server", client.transport.server.address, "--stats", "--format", "tsv"]
-        done = subprocess.run(
-            ["rulecov", "score", workload, *flags], capture_output=True, check=True
-        )
-    return {"c++": json.loads(done.stderr.splitlines()[-1])["score_seconds"]}
+        output = harness.execute("rulecov", "score", workload, *flags)
+    return {"c++": output.stats["score_seconds"]}
 
 
 def medians(runs: int, measure: Callable[[], dict[str, float]]) -> dict[str, float]:
     samples = [measure() for _ in range(runs)]
     return {name: statistics.median(sample[name] for sample in samples) for name in samples[0]}
-
-
-def print_row(cells: Iterable[object]) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*names: str) -> None:
-    print_row(names)
-    print_row(["---", *["--:"] * (len(names) - 1)])
 
 
 def compare_uploads(facts: int, runs: int, *, wide: bool) -> None:
@@ -127,32 +112,26 @@ def compare_uploads(facts: int, runs: int, *, wide: bool) -> None:
         ours, theirs, small = (took[f"{name} {clock}"] for name in ("all", "duckdb", "tenth"))
         labels = ["63-bit keys" if wide else "From 0", clock]
         ratios = [f"{theirs / ours:.1f}×", f"{ours / small:.1f}×"]
-        print_row(
-            [*labels, f"{ours:.2f} s", f"{theirs:.2f} s", *ratios, f"{took['all bytes']:.0f}"]
-        )
+        print_row(*labels, f"{ours:.2f} s", f"{theirs:.2f} s", *ratios, f"{took['all bytes']:.0f}")
 
 
 def compare_clients(workload: Path, runs: int) -> None:
     took = medians(runs, lambda: time_python_client(workload) | time_cpp_client(workload))
     times = [f"{1000 * took[client]:.1f} ms" for client in ("python", "c++")]
-    print_row(
-        [workload.name, f"{took['rules']:,.0f}", *times, f"{took['python'] / took['c++']:.2f}"]
-    )
+    print_row(workload.name, f"{took['rules']:,.0f}", *times, f"{took['python'] / took['c++']:.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", type=Path, help="folders for the client comparison")
     parser.add_argument("--facts", type=int, default=10_000_000, help="0 skips the uploads")
-    parser.add_argument("--runs", type=int, default=5)
-    options = parser.parse_args()
+    options = harness.parse_options(parser)
     if options.facts:
         print_header(
             "Nodes", "Clock", "rulecov", "DuckDB", "Speed-up", "Against a tenth", "Bytes per fact"
         )
         for wide in (False, True):
             compare_uploads(options.facts, options.runs, wide=wide)
-        print()
     if options.workloads:
         print_header("Workload", "Rules", "Python", "C++", "Ratio")
         for workload in options.workloads:
@@ -160,4 +139,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    harness.run_main(main)

@@ -19,6 +19,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import harness
+from harness import print_header, print_row
+
 import rulecov
 from rulecov.popper import testing_with
 
@@ -38,8 +41,7 @@ class SearchEndedError(Exception):
 def cpu_seconds(client: rulecov.Client | None) -> float:
     if client is None or client.transport.server is None:
         return time.process_time()
-    stat = Path(f"/proc/{client.transport.server.pid}/stat").read_text().rpartition(")")[2].split()
-    return time.process_time() + (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK")
+    return time.process_time() + harness.cpu_seconds(client.transport.server.pid)
 
 
 def run_here(task: Path, most_rules: int, client: rulecov.Client | None) -> Search:
@@ -97,11 +99,15 @@ def run_child(task: Path, most_rules: int, tester: str) -> Search:
 def compare(task: Path, most_rules: int) -> bool:
     prolog, ours = (run_child(task, most_rules, tester) for tester in ("prolog", "rulecov"))
     same = prolog.rules == ours.rules
-    print(
-        f"| {task.name} | {len(ours.rules):,} | {'yes' if same else 'NO'} "
-        f"| {ours.round_trips / len(ours.rules):.2f} | {prolog.seconds:.2f} | {ours.seconds:.2f} "
-        f"| {prolog.seconds / ours.seconds:.1f} | {prolog.cpu_seconds / ours.cpu_seconds:.1f} |",
-        flush=True,
+    print_row(
+        task.name,
+        "yes" if same else "NO",
+        f"{len(ours.rules):,}",
+        f"{ours.round_trips / len(ours.rules):.2f}",
+        f"{prolog.seconds:.2f}",
+        f"{ours.seconds:.2f}",
+        f"{prolog.seconds / ours.seconds:.1f}",
+        f"{prolog.cpu_seconds / ours.cpu_seconds:.1f}",
     )
     return same
 
@@ -123,8 +129,8 @@ def main() -> None:
         ):
             print(json.dumps(asdict(run_here(flags.tasks[0], flags.rules, client))))
     else:
-        print("| Task | Rules | Same | Trips a rule | Prolog, s | rulecov, s | Ratio | CPU ratio |")
-        print("|---|--:|---|--:|--:|--:|--:|--:|")
+        figures = ("Rules", "Trips a rule", "Prolog, s", "rulecov, s", "Ratio", "CPU ratio")
+        print_header("Task", "Same", *figures, labels=2)
         results = [compare(task, flags.rules) for task in flags.tasks]
         sys.exit(0 if all(results) else "the two testers led to different rules")
 

@@ -7,16 +7,16 @@ C++: build it with `cmake --build build --target question-latency`.
 
 import argparse
 import statistics
-import subprocess
 import time
-from pathlib import Path
 
 import grpc
-from bench import execute, fresh_server, print_row
+import harness
+from harness import execute, print_header, print_row
 
 import rulecov
 from rulecov.open_call import OpenCall
 
+PROGRAM = "question-latency"
 RULE = "f(X) :- edge(X,Y), marked(Y)."
 
 # Microseconds of an echo, and of the question after it.
@@ -44,24 +44,22 @@ def report(name: str, rounds: Rounds) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path("build/bin"), help="holds the programs")
     parser.add_argument("--rounds", type=int, default=10_000)
-    options = parser.parse_args()
-    program = options.bin.resolve() / "question-latency"
+    options = harness.parse_options(parser, runs=None)
     with (
-        subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as echo,
-        fresh_server(program.parent) as address,
-        rulecov.connect(address) as client,
+        harness.serving(PROGRAM) as echo,
+        harness.fresh_server(threads=1) as server,
+        rulecov.connect(server.address) as client,
     ):
-        echo_address = echo.stdout.readline().strip() if echo.stdout else ""
         edges = [(node, node * 7 % 1000) for node in range(1000)]
         data = client.upload({"edge": edges, "marked": range(0, 1000, 3)}, {"f": range(1000)})
-        print_row("Client", "Empty echo, median µs", "Question, median µs", "Ratio")
-        print("|---|--:|--:|--:|")
-        lines = execute(program, echo_address, address, data.id, RULE, str(options.rounds)).stdout
+        print_header("Client", "Empty echo, median µs", "Question, median µs", "Ratio")
+        lines = execute(
+            PROGRAM, echo.address, server.address, data.id, RULE, str(options.rounds)
+        ).text
         report("C++", [tuple(map(float, line.split())) for line in lines.splitlines()])
-        report("Python", time_python(echo_address, data, options.rounds))
+        report("Python", time_python(echo.address, data, options.rounds))
 
 
 if __name__ == "__main__":
-    main()
+    harness.run_main(main)

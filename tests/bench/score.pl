@@ -1,28 +1,29 @@
-% The benchmark's peer: scores rules the way a learner's Prolog tester does.
+% A peer, as peers.py describes: scores rules the way a learner's Prolog tester does.
 %
-%   swipl -O score.pl -- FOLDER SECONDS
+%   swipl -O score.pl -- FOLDER POSITIONS
 %
-% Takes the rules of FOLDER in a seeded random order until SECONDS of CPU time have passed. Prints
-% "number positives negatives" for each, then "seconds S". A rule is compiled, runs in the order
-% written, and stops at its first proof for each example. Loading is not timed.
+% A rule is compiled, runs in the order written, and stops at its first proof for each example.
 :- initialization(main, main).
-:- dynamic pos/1, neg/1, covered/1.
+:- dynamic pos/1, neg/1, covered/1, wanted/1, sampled/2.
 
-main([Folder, Limit]) :-
-    atom_number(Limit, Seconds),
+main([Folder, Positions]) :-
+    set_stream(user_output, buffer(line)),
     forall(clause_in(Folder, 'bk.pl', Fact), store(background, Fact)),
     forall(clause_in(Folder, 'exs.pl', Example), store(user, Example)),
-    findall(Rule, (clause_in(Folder, 'rules.pl', Rule), Rule \= (:- _)), Rules),
-    shuffled(Rules, Queue),
+    forall(csv_read_file_row(Positions, row(Position), []), assertz(wanted(Position))),
+    forall((rule_in(Folder, Position, Rule), wanted(Position)), assertz(sampled(Position, Rule))),
     garbage_collect,
-    Start is cputime,
-    once(( member(Number-Next, Queue),
-           report(Number, Next),
-           cputime - Start >= Seconds
-         ; true
-         )),
-    Spent is cputime - Start,
-    format("seconds ~6f~n", [Spent]).
+    print_line("", []),
+    forall((wanted(Position), sampled(Position, Rule)), report(Rule)).
+
+print_line(Format, Arguments) :-
+    statistics(process_cputime, Now),
+    format(Format, Arguments),
+    format("~6f~n", [Now]).
+
+rule_in(Folder, Position, Rule) :-
+    call_nth((clause_in(Folder, 'rules.pl', Rule), Rule \= (:- _)), Number),
+    Position is Number - 1.
 
 clause_in(Folder, Name, Clause) :-
     directory_file_path(Folder, Name, Path),
@@ -48,15 +49,10 @@ store(Module, (:- Directive)) :-
 store(Module, Fact) :-
     assertz(Module:Fact).
 
-shuffled(Rules, Queue) :-
-    findall(Number-Rule, nth1(Number, Rules, Rule), InOrder),
-    set_random(seed(7)),
-    random_permutation(InOrder, Queue).
-
-report(Number, (Head :- Body)) :-
+report((Head :- Body)) :-
     assertz((covered(pos) :- pos(Head), \+ \+ background:Body)),
     assertz((covered(neg) :- neg(Head), \+ \+ background:Body)),
     aggregate_all(count, covered(pos), Positives),
     aggregate_all(count, covered(neg), Negatives),
     retractall(covered(_)),
-    format("~d ~d ~d~n", [Number, Positives, Negatives]).
+    print_line("~d ~d ", [Positives, Negatives]).
