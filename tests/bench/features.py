@@ -17,12 +17,13 @@ from typing import NamedTuple, TypeVar
 
 import harness
 from harness import BenchmarkError, Word, duration, print_header, print_row
+from scoring import COLUMNS
 
 import generate
 import rulecov
 
 T = TypeVar("T")
-# The leading cells of each row of the command's TSV.
+# For each row of the command's TSV, the cells of the feature's columns.
 Answer = list[tuple[str, ...]]
 
 # The scale of the graph, and the number of rules.
@@ -109,7 +110,7 @@ def search(client: rulecov.Client, task: Path) -> Rows:
 class Feature:
     in_python: Callable[[rulecov.Client, Path], Rows]
     command: Callable[[Path], Sequence[Word]]
-    columns: int = 2
+    columns: Sequence[str] = COLUMNS["score"]
     statistic: str = "score_seconds"
     # If not, the command only gives the answer to check against.
     has_command: bool = True
@@ -121,12 +122,16 @@ FEATURES = {
         load, lambda task: ("score", task, "--rules", task / "one.pl"), statistic="load_seconds"
     ),
     "score": Feature(score, lambda task: ("score", task)),
-    "bitsets": Feature(bitsets, lambda task: ("score", task, "--bitsets"), columns=4),
+    "bitsets": Feature(
+        bitsets,
+        lambda task: ("score", task, "--bitsets"),
+        columns=(*COLUMNS["score"], "positive_bits", "negative_bits"),
+    ),
     "questions": Feature(questions, lambda task: ("score", task), has_command=False),
     "measure": Feature(
         measure,
         lambda task: ("measure", "--triples", task / "triples.tsv", "--rules", task / "short.pl"),
-        columns=3,
+        columns=COLUMNS["measure"],
     ),
     "search": Feature(search, lambda task: ("search", task, *SEARCH_FLAGS)),
 }
@@ -134,7 +139,7 @@ FEATURES = {
 
 def through_cli(feature: Feature, task: Path, served: bool) -> Timed:
     output, _ = harness.run_cli(*feature.command(task), served=served)
-    answer = [tuple(row[: feature.columns]) for row in output.rows()]
+    answer = list(output.columns(feature.columns))
     return Timed(answer, output.stats[feature.statistic], output.seconds)
 
 

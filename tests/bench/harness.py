@@ -2,13 +2,14 @@
 
 import argparse
 import json
+import operator
 import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,9 +93,11 @@ class Output:
     def stats(self) -> Any:
         return json.loads(self.errors.splitlines()[-1])
 
-    def rows(self) -> Iterator[list[str]]:
-        """The cells of TSV, without its header."""
-        return (row.split("\t") for row in self.text.split("\n")[1:-1])
+    def columns(self, names: Sequence[str]) -> Iterator[tuple[str, ...]]:
+        """Those cells of each row of TSV. There must be at least two names."""
+        header, *rows = self.text.split("\n")[:-1]
+        pick = operator.itemgetter(*map(header.split("\t").index, names))
+        return (pick(row.split("\t")) for row in rows)
 
 
 def execute(*command: Word, may_exit_with: int = 0) -> Output:

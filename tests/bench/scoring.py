@@ -13,7 +13,10 @@ Counts = dict[int, tuple[int, ...]]
 # By who says so.
 Oracles = Mapping[str, Counts]
 
-COUNT_COLUMNS = {"score": 2, "measure": 3}
+COLUMNS = {
+    "score": ("positives", "negatives"),
+    "measure": ("support", "body_size", "pca_body_size"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,19 +41,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--deadline", type=float, default=60, help="seconds for a run of rulecov")
 
 
-def counts_in(rows: Iterable[Sequence[str]], columns: int) -> Counts:
-    return {
-        rule: tuple(map(int, row[:columns]))
-        for rule, row in enumerate(rows)
-        if row[0] != "unfinished"
-    }
+def counts_in(rows: Iterable[Sequence[str]]) -> Counts:
+    return {rule: tuple(map(int, row)) for rule, row in enumerate(rows) if row[0] != "unfinished"}
 
 
 def recorded_counts(workload: Path) -> Oracles:
     path = workload / "expected.tsv"
     if not path.exists():
         return {}
-    return {path.name: counts_in(map(str.split, path.read_text().splitlines()), 2)}
+    return {path.name: counts_in(row.split()[:2] for row in path.read_text().splitlines())}
 
 
 def check(subject: str, run: Run, oracles: Oracles) -> None:
@@ -74,7 +73,7 @@ def time_rulecov(command: str, *words: Word, served: bool, options: argparse.Nam
         flags = (*words, f"--deadline={options.deadline}")
         output, grown = run_cli(command, *flags, served=served, may_exit_with=EXIT_UNFINISHED)
         stats = output.stats
-        counts = counts_in(output.rows(), COUNT_COLUMNS[command])
+        counts = counts_in(output.columns(COLUMNS[command]))
         times = (stats["score_seconds"], stats["load_seconds"], output.seconds)
         return Run(counts, stats["rules"], *times, grown or 0)
 
