@@ -25,6 +25,7 @@ configure:
 
 demo: all
 	$(BUILD)/bin/rulecov score examples/greenhouse
+	$(BUILD)/bin/rulecov search examples/aunts --top 3
 
 $(VENV)/installed: $(PYTHON_SOURCES)
 	@$(PACKAGES) test

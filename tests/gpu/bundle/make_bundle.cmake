@@ -4,8 +4,9 @@ set(most_mebibytes 40)
 
 file(REMOVE_RECURSE ${BUNDLE})
 file(COPY ${PROGRAMS} DESTINATION ${BUNDLE}/bin)
-file(COPY ${SOURCE}/tests/bench/generate.py ${SOURCE}/tests/bench/enumeration.py
-     DESTINATION ${BUNDLE}/generator)
+foreach(module generate enumeration domains hard_data hard_rules)
+  file(COPY ${SOURCE}/tests/bench/${module}.py DESTINATION ${BUNDLE}/generator)
+endforeach()
 configure_file(${SOURCE}/tests/gpu/bundle/check.py ${BUNDLE}/check COPYONLY)
 
 # The C library must be the target machine's own, to match its loader and its driver.
