@@ -23,6 +23,7 @@ from rulecov.results import Result, Results
 from rulecov.search import FoundRule, Search
 from rulecov.tensor import Tensor, mask
 from rulecov.transport import Tls
+from rulecov.v1.search_pb2 import SearchSpace
 
 __all__ = [
     "UNFINISHED",
@@ -45,6 +46,7 @@ __all__ = [
     "RuleError",
     "RulecovError",
     "Search",
+    "SearchSpace",
     "Tensor",
     "Tls",
     "UnauthenticatedError",

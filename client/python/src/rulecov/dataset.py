@@ -13,7 +13,7 @@ from rulecov.files import read_bias
 from rulecov.measures import Measures, measure
 from rulecov.pieces import Batch, Rules
 from rulecov.questions import QuestionStream
-from rulecov.ranking import Order, Ranked, best_of, encode_ranking
+from rulecov.ranking import Order, Ranked, best_of, checked_count, encode_ranking
 from rulecov.results import Results
 from rulecov.scoring import Scoring
 from rulecov.search import Search, search
@@ -99,6 +99,9 @@ class Dataset:
         scoring = Scoring(Batch(rules), options, None, self.parts)
         with self.client.operation(timeout) as operation:
             results = scoring.run(operation)
+        if not results.finished.all():
+            message = f"rule {results.finished.argmin()} cannot be ranked: raise work_budget"
+            raise errors.UnfinishedError(message, "UNFINISHED")
         return best_of(np.stack([results.positives, results.negatives, scoring.lengths]), ranking)
 
     def search(
@@ -120,7 +123,7 @@ class Dataset:
         """Finds the best single rules.
 
         Args:
-            bias: Popper's bias file. Without one, every relation is a candidate.
+            bias: Popper's bias file, or a `SearchSpace`. Without one, it tries every relation.
             max_body, max_vars: Body atoms, and variables with the head's. The bias file's, or 6.
             rank: Most positives and then fewest negatives, or shortest description length.
             min_positives, max_negatives: Rules outside these limits are not ranked.
@@ -136,10 +139,14 @@ class Dataset:
             dataset_id=self.id,
             space=space,
             ranking=encode_ranking(top, rank, min_positives, max_negatives),
-            max_patterns=max_patterns,
+            max_patterns=checked_count("max_patterns", max_patterns),
             work_budget=int(work_budget or 0),
         )
-        request.space.MergeFrom(search_pb2.SearchSpace(max_body=max_body, max_variables=max_vars))
+        bounds = search_pb2.SearchSpace(
+            max_body=checked_count("max_body", max_body, bits=32),
+            max_variables=checked_count("max_vars", max_vars, bits=32),
+        )
+        request.space.MergeFrom(bounds)
         with self.client.operation(timeout) as operation:
             return search(operation, request, time_limit, self.parts, not_applied, on_progress)
 
@@ -153,7 +160,7 @@ class Dataset:
         *,
         object_identity: bool = False,
         cap: int | None = None,
-        work_budget: int | None = None,
+        work_budget: float | None = None,
         time_limit: float | None = None,
         timeout: float | None = None,
     ) -> list[Measures]:
@@ -164,7 +171,10 @@ class Dataset:
             cap: A rule with more predictions than this is stopped.
         """
         options = measure_pb2.MeasureRequest(
-            dataset_id=self.id, object_identity=object_identity, cap=cap, work_budget=work_budget
+            dataset_id=self.id,
+            object_identity=object_identity,
+            cap=cap,
+            work_budget=int(work_budget or 0),
         )
         with self.client.operation(timeout) as operation:
             return measure(operation, Batch(rules), options, time_limit, self.parts)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from rulecov.batch import Indices
 from rulecov.pieces import Batch
-from rulecov.transport import Attempt, Operation, UploadParts
+from rulecov.transport import Attempt, Operation, TimeLimit, UploadParts
 from rulecov.v1.measure_pb2 import MeasureRequest, MeasureResponse
 
 
@@ -48,15 +47,14 @@ def measure(
     parts: UploadParts | None,
 ) -> list[Measures]:
     """`options` is a request with all but the rules."""
-    time_up = None if time_limit is None else time.monotonic() + time_limit
+    limit = TimeLimit(time_limit)
     results = [Measures("unfinished")] * len(batch)
 
     def send(attempt: Attempt, pending: Indices) -> Iterator[Indices]:
         request = MeasureRequest()
         request.CopyFrom(options)
         batch.write(request, pending)
-        if time_up is not None:
-            request.time_limit_micros = max(int((time_up - time.monotonic()) * 1e6), 1)
+        request.time_limit_micros = limit.micros_left()
         for reply in attempt.stream_on_dataset("Measure", request, MeasureResponse, parts):
             exact, stopped, unfinished = (
                 pending[np.asarray(each, np.intp)]

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple, NoReturn
 
 from rulecov import errors
 from rulecov.open_call import OpenCall
-from rulecov.transport import Attempt, Operation, Transport, UploadParts
+from rulecov.transport import Attempt, Operation, TimeLimit, Transport, UploadParts
 from rulecov.v1 import ask_pb2
 from rulecov.v1.ask_pb2 import AskRequest, AskResponse
 
@@ -129,15 +129,18 @@ class QuestionStream:
             call.finish()
 
     def ask(
-        self, *questions: Question, work_budget: int | None = None, time_limit: float | None = None
+        self,
+        *questions: Question,
+        work_budget: float | None = None,
+        time_limit: float | None = None,
     ) -> list[int | Unfinished]:
         """Answers the questions in one round trip: each with a bool, an int or `UNFINISHED`.
 
         The limits are those of `Dataset.score`. A `RuleError` counts rules across the questions.
         """
-        request = AskRequest(work_budget=work_budget)
+        request = AskRequest(work_budget=int(work_budget or 0))
         if time_limit is not None:
-            request.time_limit_micros = max(int(time_limit * 1e6), 1)
+            request.time_limit_micros = TimeLimit(time_limit).micros_left()
         for rules, message in questions:
             request.rules.extend(rules)
             request.questions.append(message)

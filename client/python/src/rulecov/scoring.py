@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from rulecov.batch import Indices
 from rulecov.pieces import Batch
 from rulecov.results import Results
-from rulecov.transport import Attempt, Operation, UploadParts
+from rulecov.transport import Attempt, Operation, TimeLimit, UploadParts
 from rulecov.v1.score_pb2 import ScoreRequest, ScoreResponse
 
 
@@ -27,7 +26,7 @@ class Scoring:
     ) -> None:
         self._batch = batch
         self._options = options
-        self._time_up = None if time_limit is None else time.monotonic() + time_limit
+        self._time_limit = TimeLimit(time_limit)
         self._parts = parts
         self._finished = np.zeros(len(batch), bool)
         self._counts = np.zeros((2, len(batch)), np.int64)
@@ -46,8 +45,7 @@ class Scoring:
         request = ScoreRequest()
         request.CopyFrom(self._options)
         self._batch.write(request, pending)
-        if self._time_up is not None:
-            request.time_limit_micros = max(int((self._time_up - time.monotonic()) * 1e6), 1)
+        request.time_limit_micros = self._time_limit.micros_left()
         for reply in attempt.stream_on_dataset("Score", request, ScoreResponse, self._parts):
             rules = pending[np.asarray(reply.patterns, np.intp)]
             self._store(rules, reply)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rulecov.errors import RulecovError
 from rulecov.ranking import Merit
-from rulecov.transport import Attempt, Operation, UploadParts
+from rulecov.transport import Attempt, Operation, TimeLimit, UploadParts
 from rulecov.v1 import search_pb2
 from rulecov.v1.search_pb2 import SearchRequest, SearchResponse
 
@@ -55,12 +54,11 @@ def search(
     not_applied: list[str],
     on_progress: Callable[[Search], object] | None,
 ) -> Search:
-    time_up = None if time_limit is None else time.monotonic() + time_limit
+    limit = TimeLimit(time_limit)
     furthest = SearchResponse()
 
     def send(attempt: Attempt) -> None:
-        if time_up is not None:
-            request.time_limit_micros = max(int((time_up - time.monotonic()) * 1e6), 1)
+        request.time_limit_micros = limit.micros_left()
         request.can_upload = False
         for state in attempt.stream_on_dataset("Search", request, SearchResponse, parts):
             # A search that is tried again starts over, and is heard of once it has caught up.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import itertools
+import math
 import os
 import queue
 import random
@@ -116,6 +117,18 @@ class Transport:
             channel.close()
         if self.server:
             self.server.close()
+
+
+class TimeLimit:
+    """Seconds from now, which all the calls of a request share. None or infinity is no limit."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self._end = math.inf if seconds is None else time.monotonic() + seconds
+
+    def micros_left(self) -> int:
+        """As a request's `time_limit_micros`, where 0 is no limit."""
+        micros = (self._end - time.monotonic()) * 1e6
+        return 0 if micros >= 2**63 else int(max(micros, 1))
 
 
 class Operation:
