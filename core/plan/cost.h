@@ -9,10 +9,15 @@
 
 namespace rulecov {
 
+// For one lane.
+inline constexpr double kWorkPerCheapestWalk = 16;
+
 // What making some tables takes: about how many nanoseconds of one core, and how many words.
 struct Cost {
   double work = 0;
   double words = 0;
+  // Nearly all zeros. A walk cannot use such a table well, so it pays only as part of a whole plan.
+  bool is_sparse = false;
 
   static Cost Impossible() { return {std::numeric_limits<double>::infinity(), 0}; }
 
@@ -38,6 +43,10 @@ class Allowance {
   // `name` is any hash of the table's key.
   bool Admits(const Cost& cost, size_t name) {
     if (std::isinf(cost.work) || cost.words > words_ || cost.words > kMaxTableWords) return false;
+    if (cost.is_sparse && kSparseMarkup * cost.work > work_) {
+      cheapest_declined_ = std::min(cheapest_declined_, kSparseMarkup * cost.work);
+      return false;
+    }
     if (cost.work > work_) {
       const auto paid = rent_.find(name);
       if (paid == rent_.end() || cost.work > work_ + paid->second) {
@@ -62,6 +71,7 @@ class Allowance {
  private:
   // Keeps the bit offsets within a table to 31 bits.
   static constexpr double kMaxTableWords = 1 << 25;
+  static constexpr double kSparseMarkup = 4;
 
   double work_ = 0;
   double words_ = 0;

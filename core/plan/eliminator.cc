@@ -7,6 +7,7 @@ namespace rulecov {
 namespace {
 
 constexpr double kWorkPerMergedRow = 25;
+constexpr double kMostMarkup = 8;
 
 }  // namespace
 
@@ -188,6 +189,7 @@ Eliminator::Outcome Eliminator::Eliminate(uint32_t variable, VariableMask shared
   const LongKey key = key_.Of(Operation::kEliminate, by_examples ? body_.lanes->id() : 0, bucket_,
                               body_, eliminated, kept);
   const Node* node = bench_.store.Find(key);
+  ++(node != nullptr ? tables_reused_ : tables_wanted_);
   if (node == nullptr) {
     if (kept.mask == (used & ~eliminated)) {
       node = Make(bucket_, eliminated, kept, nullptr, absl::HashOf(key));
@@ -221,9 +223,13 @@ const Node* Eliminator::Make(std::span<const Factor> factors, VariableMask elimi
     scan_cost = TableMaker::CostOf(scan);
   }
   Product product;
-  if (bench_.strategy != Strategy::kSemiJoin && !HasSeveral(eliminated) &&
-      (eliminated & kJoinVariables) != 0) {
+  if (bench_.strategy != Strategy::kSemiJoin && bench_.strategy != Strategy::kSweep &&
+      !HasSeveral(eliminated) && (eliminated & kJoinVariables) != 0) {
     product = CheapestProduct(factors, LowestBit(eliminated), kept, bench_);
+  }
+  if (kept.arity > 1) {
+    // Where rules share little, a table has to pay for itself, and for its memory, in one rule.
+    product.cost.work *= std::clamp(tables_wanted_ / (tables_reused_ + 32), 1.0, kMostMarkup);
   }
   const bool prefer_product =
       bench_.strategy == Strategy::kLanes || product.cost.work < scan_cost.work;

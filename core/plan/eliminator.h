@@ -42,6 +42,9 @@ class Eliminator {
   Body& body_;
   FactorList bucket_;
   FactorKey key_;
+  // How often the table for a variable of a cycle was at hand, and how often not.
+  double tables_reused_ = 0;
+  double tables_wanted_ = 0;
 };
 
 }  // namespace rulecov

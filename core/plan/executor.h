@@ -9,6 +9,8 @@
 
 namespace rulecov {
 
+struct Sweep;
+
 // What a back end is told about a step besides its content. Work is in about nanoseconds of one
 // core.
 struct StepInfo {
@@ -16,6 +18,7 @@ struct StepInfo {
   double work = 0;    // Estimated; for a walk, the most that it is worth.
   // Whether a walk may give up as soon as its pace shows that it will pass `work`.
   bool may_give_up_early = false;
+  const Sweep* sweep = nullptr;  // What may stand in for a walk. Only given if is_eager().
 };
 
 // Places memory and runs steps for one Planner. It may run each step at once, which lets the
@@ -25,6 +28,9 @@ struct StepInfo {
 class Executor {
  public:
   virtual ~Executor() = default;
+
+  // Whether steps run at once and on the host.
+  virtual bool is_eager() const { return false; }
 
   // Room for a table, for as long as the planner lives.
   virtual Word* Allocate(size_t words) = 0;
@@ -43,7 +49,7 @@ class Executor {
   // Whether a step was cut short. It stays true until the planner has returned.
   virtual bool interrupted() const = 0;
 
-  // If steps run at once and on the host: the number of bits set in a finished table, whose words
+  // If is_eager(): the number of bits set in a finished table, whose words
   // the planner may then read and move.
   virtual std::optional<uint64_t> Inspect(const TableView& table) = 0;
   // Says that only the first `words` of the latest table are still needed. It follows Inspect, or

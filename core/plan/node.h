@@ -64,6 +64,9 @@ struct Node {
   double density() const { return std::min(1.0, size / cells()); }
 };
 
+// Whether a table would be large and nearly all zeros.
+inline bool IsSparse(double words, double tuples) { return words > 4 * tuples + 4096; }
+
 using VariableMask = uint64_t;
 
 constexpr VariableMask MaskOf(uint32_t variable) { return VariableMask{1} << variable; }

@@ -116,7 +116,7 @@ const Node* NodeStore::AddRows(const Relation& relation, Node node) {
   node.arity = static_cast<uint8_t>(relation.arity());
   node.size = static_cast<float>(relation.rows());
   node.relation = &relation;
-  node.is_sparse = node.arity > 1 && node.cells() > kWordBits * (4 * node.size + kMaxComparedWords);
+  node.is_sparse = node.arity > 1 && IsSparse(node.cells() / kWordBits, node.size);
   Node* added = Add(node);
   if (added->origin == nullptr) added->origin = added;
   return added;

@@ -12,7 +12,6 @@ namespace {
 
 // A table may cost about what the cheapest walk over the examples would.
 constexpr double kBaseAllowance = 8'000;
-constexpr double kAllowancePerWalk = 16;
 constexpr double kAllowanceGrowth = 4;
 
 using NodeList = absl::InlinedVector<const Node*, kMaxOperands>;
@@ -97,7 +96,7 @@ class Planner::Stages {
     bench_.strategy = limits.strategy;
     double allowance =
         limits.strategy == Strategy::kAuto
-            ? (kBaseAllowance + kAllowancePerWalk * goal.walk_count) * limits.table_preference
+            ? (kBaseAllowance + kWorkPerCheapestWalk * goal.walk_count) * limits.table_preference
             : limits.work;
     const double work_limit = WorkDone() + limits.work;
     const auto read = [&] {

@@ -58,18 +58,23 @@ double StepWork(const Product& product, const Layout& layout, const Body& body) 
     }
   }
   const double row_words = WordCount(layout.windows[layout.lane]);
-  return TableWork(layout.words()) + layout.rows() * (15 + WordCount(values) * (1 + guards) +
+  return TableWork(layout.words()) +
+         layout.rows() * (15 + WordCount(values) * (1 + guards) +
                           passing * (1 + tags * (0.4 + 0.15 * row_words)));
 }
 
 Cost CostOf(const Product& product, Workbench& bench) {
   const Layout layout = LayoutOver(product, product.factors, bench.body);
   Cost cost{StepWork(product, layout, bench.body), layout.words()};
+  const double values = SharedWindow(product.factors, product.variable).size;
+  double tuples = values;
   for (const Factor& factor : product.factors) {
+    tuples *= factor.node->size / std::max(values, 1.0);
     cost += IsLifted(product, factor)
                 ? bench.body.lanes->CostOfLift(factor)
                 : TableMaker::CostWithLanes(*factor.node, LaneOf(product, factor));
   }
+  cost.is_sparse = layout.arity > 1 && IsSparse(layout.words(), tuples);
   return cost;
 }
 

@@ -9,6 +9,7 @@ enum class Strategy : uint8_t {
   kAuto,      // Whatever costs least.
   kWalk,      // The indexed walk alone.
   kSemiJoin,  // Every semi-join reduction, then the walk.
+  kSweep,     // The same, with a sweep before or in place of the walk.
   kLanes,     // Bit lanes wherever their tables fit in memory.
 };
 

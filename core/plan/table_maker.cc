@@ -212,7 +212,8 @@ Cost TableMaker::CostOf(const SemiJoin& join) {
   const double words = LayoutOf(join).words();
   const double work = CheapestRowSource(join).work + TableWork(words);
   const bool stored_only = std::ranges::count(join.sets, nullptr) == kMaxAtomArity;
-  return {stored_only ? work * kStoredShare : work, words};
+  const bool is_sparse = join.kept_count > 1 && IsSparse(words, join.rows->size);
+  return {stored_only && !is_sparse ? work * kStoredShare : work, words, is_sparse};
 }
 
 const Node* TableMaker::Run(const SemiJoin& join) {

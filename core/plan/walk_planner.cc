@@ -1,12 +1,34 @@
 #include "core/plan/walk_planner.h"
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/hash/hash.h"
+#include "core/plan/sweep.h"
 
 namespace rulecov {
+namespace {
+
+// With fewer, finding out whether a sweep beats the walk costs more than it can save.
+constexpr float kFewestLanesToSweep = 192;
+
+// The join variables that `factors` connect to `start`'s without going through `cut`, with every
+// other variable that those factors use.
+VariableMask ComponentOf(const Factor& start, uint32_t cut, const FactorList& factors) {
+  VariableMask component = start.mask;
+  for (VariableMask before = 0; before != component;) {
+    before = component;
+    for (const Factor& factor : factors) {
+      if ((factor.mask & component & kJoinVariables & ~MaskOf(cut)) != 0) component |= factor.mask;
+    }
+  }
+  return component;
+}
+
+}  // namespace
 
 WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* demand,
                                       bool& is_partial) {
   between_outputs_.clear();
+  if (const Outcome outcome = WalkHangingCycles(limit); outcome != Outcome::kSolved) return outcome;
   while (!body_.open.empty()) {
     const VariableMask used = TakeGroup();
     const VariableMask given = used & (~kJoinVariables | body_.outputs);
@@ -37,6 +59,58 @@ WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* deman
     if (!body_.AddSet(set, lanes.variable)) return Outcome::kNoSolution;
   }
   if (!between_outputs_.empty()) body_.open.swap(between_outputs_);
+  return Outcome::kSolved;
+}
+
+// A cycle that meets the rest of the body in one variable says the same to every example.
+//   e(V0,A), e(A,B), e(B,C), e(C,A)  ->  e(V0,A), walked(A)
+// A queued walk may fail later, so only the last step of a plan can be one.
+WalkPlanner::Outcome WalkPlanner::WalkHangingCycles(const StepInfo& limit) {
+  if (body_.open.size() < 4 || bench_.strategy == Strategy::kWalk || !bench_.executor.is_eager()) {
+    return Outcome::kSolved;
+  }
+  const VariableMask inner = kJoinVariables & ~body_.outputs;
+  VariableMask used = 0;
+  VariableMask twice = 0;
+  VariableMask thrice = 0;
+  for (const Factor& factor : body_.open) {
+    thrice |= twice & factor.mask;
+    twice |= used & factor.mask;
+    used |= factor.mask;
+  }
+  if ((used & ~inner) == 0) return Outcome::kSolved;
+  for (const uint32_t cut : BitsOf(thrice & inner)) {
+    const auto start = std::ranges::find_if(body_.open, [&](const Factor& factor) {
+      if (!factor.Has(cut)) return false;
+      const VariableMask rest = ComponentOf(factor, cut, body_.open) & ~MaskOf(cut);
+      const auto closes = [&](const Factor& other) {
+        return other.Has(cut) && (other.mask & rest) != 0 && other.node->is_listable();
+      };
+      return (rest & ~inner) == 0 && std::ranges::count_if(body_.open, closes) > 1;
+    });
+    if (start == body_.open.end()) continue;
+    const VariableMask rest = ComponentOf(*start, cut, body_.open) & ~MaskOf(cut);
+    group_.clear();
+    MoveFactorsWith(rest, body_.open, group_);
+    const Node* within = body_.SetOf(cut);
+    if (within == nullptr) within = bench_.tables.Filled(body_.WindowOf(cut, group_));
+    Shape unused;
+    const LongKey key =
+        key_.Within(key_.Of(Operation::kWalk, 0, group_, body_, rest, unused), *within);
+    const Node* set = bench_.store.Find(key);
+    if (set == nullptr) {
+      if (!bench_.allowance.Admits({kWorkPerCheapestWalk * within->size}, absl::HashOf(key))) {
+        body_.open.insert(body_.open.end(), group_.begin(), group_.end());
+        continue;
+      }
+      set = within->empty() ? within : WalkGroup({MaskOf(cut), cut, within}, limit);
+      if (set == nullptr) return Outcome::kGaveUp;
+      bench_.store.Remember(key, set);
+    }
+    body_.with_set &= ~rest;
+    if (!body_.AddSet(set, cut) || !eliminator_.FoldLeaves()) return Outcome::kNoSolution;
+    return WalkHangingCycles(limit);
+  }
   return Outcome::kSolved;
 }
 
@@ -157,7 +231,16 @@ const Node* WalkPlanner::WalkGroup(const Lanes& lanes, const StepInfo& limit) {
     step.examples = examples.block();
     step.example_stride = examples.examples().stride();
   }
-  const Node* set = RunWalk(step, candidates, limit);
+  StepInfo info = limit;
+  std::optional<Sweep> sweep;
+  const bool must_sweep = bench_.strategy == Strategy::kSweep;
+  if (bench_.executor.is_eager() && (must_sweep || (bench_.strategy == Strategy::kAuto &&
+                                                    candidates->size >= kFewestLanesToSweep))) {
+    sweep = Sweep::Of(group_, lanes.given, lanes.variable, body_);
+    sweep->is_forced = must_sweep;
+    if (!sweep->links.empty()) info.sweep = &*sweep;
+  }
+  const Node* set = RunWalk(step, candidates, info);
   return set != nullptr && by_projection ? examples.SpreadOverProjections(set, lanes.given) : set;
 }
 

@@ -177,7 +177,7 @@ class PredictionCounter {
         if (level + 1 < predictions_.walk.level_count) continue;
         walker.ListLastLevel(line.fuel(), [&](ValueId second) { seconds.Add(second); });
       }
-      line.FinishPart();
+      line.FinishParts(1);
       const auto is_known = [&](ValueId second) { return predictions_.known.Holds(second); };
       const uint64_t known =
           predictions_.first_is_functional ? 0 : std::ranges::count_if(seconds.list(), is_known);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/score/fuel_tank.h"
+#include "core/score/cpu_walk.h"
 #include "core/score/simd.h"
 
 namespace rulecov {
@@ -57,20 +57,6 @@ void ScanPart(const ScanStep& step, uint32_t part, uint32_t parts, Word* words) 
         step.Emit(row, mark);
       }
     });
-  }
-}
-
-[[gnu::flatten]] void WalkWords(const WalkStep& step, RowRange words, FuelTank& tank) {
-  FuelTank::Line line(tank);
-  Walker walker(step);
-  for (uint32_t word = words.begin; word < words.end && !tank.dry(); ++word) {
-    Word found = 0;
-    step.candidates.ForEachIn(word, [&](ValueId lane) {
-      line.Start(walker, lane);
-      if (line.Run(walker) == WalkOutcome::kFound) found |= Word{1} << lane % kWordBits;
-      line.FinishPart();
-    });
-    step.out.words[word] = found;
   }
 }
 
@@ -132,12 +118,9 @@ void CpuExecutor::Run(const GatherStep& step, const StepInfo& info) { FillInTile
 void CpuExecutor::Run(const ProductStep& step, const StepInfo& info) { FillInTiles(step, info); }
 
 std::optional<double> CpuExecutor::Run(const WalkStep& step, const StepInfo& info) {
-  const uint32_t words = step.out.row_words;
-  FuelTank tank(info, simd::CountOnes(step.candidates.words, words), *control_);
-  tank.Spread(words, [&](RowRange share) { WalkWords(step, share, tank); });
-  if (!tank.dry()) return tank.work_done();
-  ShouldStop();
-  return std::nullopt;
+  const std::optional<double> work = RunWalk(step, info, *control_);
+  if (!work) ShouldStop();
+  return work;
 }
 
 std::optional<uint64_t> CpuExecutor::Inspect(const TableView& table) {

@@ -17,6 +17,7 @@ class CpuExecutor final : public Executor {
     interrupted_ = false;
   }
 
+  bool is_eager() const override { return true; }
   Word* Allocate(size_t words) override {
     ++step_count_;
     return arena_.Allocate<Word>(words);

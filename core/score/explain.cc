@@ -41,6 +41,7 @@ class TracingExecutor final : public Executor {
 
   size_t bytes() const { return cpu_.bytes(); }
 
+  bool is_eager() const override { return true; }
   Word* Allocate(size_t words) override {
     Word* table = cpu_.Allocate(words);
     tables_[table] = {++table_count_, pattern_};

@@ -39,17 +39,23 @@ class FuelTank {
     }
 
     int64_t& fuel() { return fuel_; }
+    // All that this line has used.
+    int64_t burnt() const { return drawn_ - fuel_; }
+
+    // Pays for work that is already done. Returns false if the whole walk must end.
+    bool Burn(int64_t fuel) { return (fuel_ -= fuel) > 0 || Refill(); }
 
     void Start(Walker& walker, ValueId lane) {
       dead_ends_.Clear();
       walker.Start(lane);
     }
 
-    void FinishPart() { ++parts_done_; }
+    void FinishParts(uint32_t count) { parts_done_ += count; }
 
    private:
     void Report(int64_t portion) {
       tank_.burnt_ += portion - fuel_;
+      drawn_ += portion - fuel_;
       tank_.parts_done_ += std::exchange(parts_done_, 0);
       fuel_ = portion;
     }
@@ -68,6 +74,7 @@ class FuelTank {
     FuelTank& tank_;
     DeadEnds& dead_ends_ = DeadEnds::OfThisThread();
     int64_t fuel_ = 0;
+    int64_t drawn_ = 0;
     uint32_t parts_done_ = 0;
   };
 

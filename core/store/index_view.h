@@ -47,8 +47,9 @@ struct IndexView {
 
   // The rows whose first column holds `value`.
   RULECOV_HOST_DEVICE RowRange Find(ValueId value) const {
-    if (!keys.Holds(value)) return {};
-    const uint32_t* bucket = column(arity) + ((value - keys.first) >> shift);
+    // Without a branch: other values look in the last bucket, which cannot hold them.
+    const uint32_t distance = value - keys.first < keys.size ? value - keys.first : keys.size;
+    const uint32_t* bucket = column(arity) + (distance >> shift);
     const RowRange range{bucket[0], bucket[1]};
     return shift == 0 ? range : Narrow(range, 0, value);
   }

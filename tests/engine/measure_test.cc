@@ -99,8 +99,8 @@ TEST(Measures, EqualOracle) {
       for (const Pattern& pattern : task.patterns) {
         supported += expected.emplace_back(OracleMeasures(task, pattern, object_identity)).support;
       }
-      for (const Strategy strategy :
-           {Strategy::kAuto, Strategy::kWalk, Strategy::kSemiJoin, Strategy::kLanes}) {
+      for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk, Strategy::kSemiJoin,
+                                      Strategy::kSweep, Strategy::kLanes}) {
         const auto result = ScoreAll(*MakeCpuBackend({}), batch,
                                      {.strategy = strategy, .measure = {object_identity}});
         ASSERT_EQ(result->measures.size(), expected.size());

@@ -14,7 +14,7 @@ namespace rulecov::testing {
 namespace {
 
 constexpr Strategy kStrategies[] = {Strategy::kAuto, Strategy::kWalk, Strategy::kSemiJoin,
-                                    Strategy::kLanes};
+                                    Strategy::kSweep, Strategy::kLanes};
 constexpr TaskSize kSeveralWords{.values = 200, .facts = 150, .examples = 150, .atoms = 3};
 constexpr TaskSize kLongBodies{.values = 5, .facts = 10, .examples = 12, .atoms = 12};
 

@@ -1,0 +1,120 @@
+#include "core/plan/sweep.h"
+
+#include <numeric>
+
+namespace rulecov {
+namespace {
+
+// A factor that is a positive relation between two variables, which `needed` then holds.
+struct Pair {
+  const Factor* factor;
+  VariableMask needed;
+};
+using PairList = absl::InlinedVector<Pair, 16>;
+
+// Other variables stand in one factor only, where any row supplies them.
+VariableMask NeededVariables(std::span<const Factor> factors, VariableMask given) {
+  VariableMask used = 0;
+  for (const Factor& factor : factors)
+    given |= std::exchange(used, used | factor.mask) & factor.mask;
+  return given;
+}
+
+// Keeps a forest. Pairs near the given variables come first, since they rule out the most lanes.
+PairList ChooseForest(PairList pairs, VariableMask given) {
+  std::array<uint8_t, kVariableCount> trees;
+  std::iota(trees.begin(), trees.end(), 0);
+  PairList forest;
+  const auto take = [&](const Pair& pair) {
+    if ((pair.needed & given) == 0) {
+      const uint8_t one = trees[LowestBit(pair.needed)];
+      const uint8_t other = trees[std::bit_width(pair.needed) - 1];
+      if (one == other) return;
+      std::ranges::replace(trees, one, other);
+    }
+    forest.push_back(pair);
+  };
+  for (VariableMask reached = given, next = given; !pairs.empty(); reached = next) {
+    const auto ends_reached = [&](const Pair& pair) {
+      return std::popcount(pair.needed & reached);
+    };
+    std::ranges::sort(pairs, {}, ends_reached);
+    if (ends_reached(pairs.back()) == 0) break;
+    for (; !pairs.empty() && ends_reached(pairs.back()) > 0; pairs.pop_back()) {
+      next |= pairs.back().needed;
+      take(pairs.back());
+    }
+  }
+  return forest;
+}
+
+// A branch that ends in a join variable says the same about every lane.
+void DropBareBranches(PairList& forest, VariableMask given) {
+  while (true) {
+    VariableMask used = 0;
+    VariableMask inner = given;
+    for (const Pair& pair : forest) inner |= std::exchange(used, used | pair.needed) & pair.needed;
+    if ((used & ~inner) == 0) return;
+    const auto is_bare = [&](const Pair& pair) { return (pair.needed & ~inner) != 0; };
+    forest.erase(std::remove_if(forest.begin(), forest.end(), is_bare), forest.end());
+  }
+}
+
+std::span<const uint32_t> ExamplesInOrder(const ExampleSet& examples, VariableMask heads) {
+  uint32_t narrowest = LowestBit(heads);
+  for (const uint32_t head : BitsOf(heads)) {
+    if (examples.stats(head).distinct < examples.stats(narrowest).distinct) narrowest = head;
+  }
+  return {examples.by_value(narrowest).view().column(1), examples.size()};
+}
+
+}  // namespace
+
+Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t lane_variable,
+                const Body& body) {
+  const VariableMask needed = NeededVariables(factors, given | body.with_set);
+  PairList pairs;
+  for (const Factor& factor : factors) {
+    const Node& node = *factor.node;
+    if (node.is_rows() && node.relation->indexes().size() == node.arity &&
+        std::popcount(factor.mask & needed) == 2 && (factor.mask & needed & ~given) != 0) {
+      pairs.push_back({&factor, factor.mask & needed});
+    }
+  }
+  PairList forest = ChooseForest(std::move(pairs), given);
+  DropBareBranches(forest, given);
+
+  Sweep sweep{.is_exact = forest.size() == factors.size()};
+  const ExampleSet& examples = body.lanes->examples();
+  std::array<uint8_t, kVariableCount> numbers;
+  VariableMask numbered = 0;
+  const auto vertex_of = [&](uint32_t variable) {
+    const bool is_given = (given & MaskOf(variable)) != 0;
+    if (!is_given && (numbered & MaskOf(variable)) != 0) return numbers[variable];
+    Vertex& vertex = sweep.vertices.emplace_back(Vertex{.is_given = is_given});
+    if (is_given && variable != lane_variable) vertex.by_lane = examples.column(variable).data();
+    if (const Node* set = is_given ? nullptr : body.SetOf(variable))
+      vertex.set = set->table.AsSet();
+    numbered |= MaskOf(variable);
+    return numbers[variable] = sweep.vertices.size() - 1;
+  };
+  for (const auto& [factor, ends] : forest) {
+    const std::array<uint32_t, 2> variables{LowestBit(ends), LowestBit(ends & (ends - 1))};
+    Link link{};
+    for (const uint32_t end : {0, 1}) {
+      const uint32_t from = factor->DimensionOf(variables[end]);
+      link.ends[end] = vertex_of(variables[end]);
+      link.indexes[end] = factor->node->relation->indexes()[from].view();
+      link.targets[end] = link.indexes[end].column(
+          Relation::ColumnIn(from, factor->DimensionOf(variables[1 - end])));
+      sweep.vertices[link.ends[end]].links |= uint64_t{1} << sweep.links.size();
+    }
+    sweep.links.push_back(link);
+  }
+  if (lane_variable == kExampleVariable && !forest.empty()) {
+    sweep.lane_order = ExamplesInOrder(examples, numbered & kHeadVariables);
+  }
+  return sweep;
+}
+
+}  // namespace rulecov

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/plan/sweep.h"
+
+namespace rulecov {
+
+// Runs a Sweep on one block of lanes at a time. Only the ends of its loops are unpredictable
+// branches, which is where a walk loses most of its time.
+class Sweeper {
+ public:
+  // One per thread, which keeps its lists. No block may visit more rows than this.
+  static constexpr int64_t kMaxRows = 1 << 17;
+  static Sweeper& OfThisThread();
+
+  // Bit i of the result says whether `lanes[i]` passes. Subtracts the values and rows that it
+  // visits from `visits`, and returns nothing where that would fall below zero.
+  std::optional<Word> Run(const Sweep& sweep, std::span<const ValueId> lanes, int64_t& visits);
+
+ private:
+  // A value, and the lanes that reach it.
+  struct Entry {
+    Word lanes;
+    ValueId value;
+    RowRange rows;  // Of a leaf's link.
+  };
+
+  struct Slot {
+    Word lanes;  // 0 if the slot is free.
+    ValueId value;
+  };
+
+  struct Frontier {
+    Entry* Reserve(size_t room) {
+      if (storage.size() <= room) storage.resize(2 * room + 1);
+      return storage.data();
+    }
+    std::span<Entry> entries() { return {storage.data(), size}; }
+
+    std::vector<Entry> storage;
+    uint32_t size = 0;
+    uint32_t rows = 0;  // Of a leaf: those of its link for all entries.
+  };
+
+  static void Seed(const Sweep::Vertex& vertex, std::span<const ValueId> lanes, Frontier& frontier);
+  static void FindRows(const IndexView& index, Word alive, Frontier& frontier);
+  void Spread(Frontier& leaf, const ValueId* targets);
+  // These return the lanes that are left.
+  Word Collect(const SetView& set, Frontier& frontier);
+  Word Intersect(Frontier& frontier);
+  static uint32_t SlotOf(ValueId value, const Slot* slots, uint32_t slot_mask);
+
+  std::array<Frontier, Sweep::kMaxVertices> frontiers_;
+  // A hash table of what one leaf reaches. Abseil's would branch on whether each value is new.
+  std::vector<Slot> slots_;
+  uint32_t slot_mask_ = 0;
+  std::vector<uint32_t> used_slots_;
+  uint32_t used_count_ = 0;
+  std::vector<uint8_t> starts_;  // By row of a leaf: 1 if it is the first of its entry.
+};
+
+}  // namespace rulecov
