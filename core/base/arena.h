@@ -12,7 +12,7 @@ namespace rulecov {
 class Arena {
  public:
   // This many bytes past any allocation may be read, so that vector loads need no tail loop.
-  static constexpr size_t kReadableSlack = 64;
+  static constexpr size_t kReadableSlack = 128;
 
   // The elements are uninitialised.
   template <typename T>

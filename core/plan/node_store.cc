@@ -193,7 +193,8 @@ const Relation& NodeStore::Keep(const Relation& origin, uint32_t arity, Rows row
 }
 
 const Index& NodeStore::HostIndex(const Relation& relation, std::span<const uint8_t> order) {
-  if (order[0] < relation.indexes().size() && std::ranges::is_sorted(order.subspan(1))) {
+  if (order[0] < relation.indexes().size() &&
+      std::equal(order.begin(), order.end(), OrderLedBy(order[0]).begin())) {
     return relation.indexes()[order[0]];
   }
   uint64_t packed_order = 0;
@@ -203,7 +204,7 @@ const Index& NodeStore::HostIndex(const Relation& relation, std::span<const uint
     columns.push_back(relation.column(dimension).data());
   }
   const auto [entry, added] =
-      indexes_.try_emplace({&relation, packed_order}, columns, relation.rows());
+      indexes_.try_emplace({&relation, packed_order, order.size()}, columns, relation.rows());
   if (added) row_bytes_ += entry->second.bytes();
   return entry->second;
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -93,7 +94,8 @@ class NodeStore {
   const Node* WhereHolds(const Factor& rows, const Factor& test);
   static ShortKey KeyOfWhereHolds(const Factor& rows, const Factor& test);
 
-  // An index of a relation node whose column i is dimension `order[i]`, where steps run.
+  // An index of a relation node whose column i is dimension `order[i]`, where steps run. It may
+  // lack the other dimensions.
   IndexView IndexOf(const Node& node, std::span<const uint8_t> order);
 
   // These return null for a result that is not known.
@@ -146,7 +148,7 @@ class NodeStore {
   absl::flat_hash_map<ShortKey, const Node*> short_results_;
   absl::flat_hash_map<LongKey, const Node*> long_results_;
   std::deque<Relation> selections_;
-  absl::node_hash_map<std::pair<const Relation*, uint64_t>, Index> indexes_;
+  absl::node_hash_map<std::tuple<const Relation*, uint64_t, size_t>, Index> indexes_;
   size_t row_bytes_ = 0;
   uint64_t hits_ = 0;
   uint64_t misses_ = 0;

@@ -133,7 +133,7 @@ void WalkCompiler::AddRowsProbe(const Factor& factor, uint32_t time) {
   WalkProbe probe{.kind = WalkProbe::Kind::kRows,
                   .negated = node.negated,
                   .length = static_cast<uint8_t>(CountBound(factor, time)),
-                  .index = bench_.store.IndexOf(node, order)};
+                  .index = bench_.store.IndexOf(node, order.first(CountBound(factor, kNever - 1)))};
   for (uint32_t i = 0; i < probe.length; ++i) probe.variables[i] = factor.list[order[i]];
   probes_.push_back(probe);
 }

@@ -1,6 +1,7 @@
 #include "core/score/simd.h"
 
 #include <algorithm>
+#include <span>
 
 // Highway compiles this file once for each instruction set.
 #define HWY_WANT_AVX3_DL
@@ -145,27 +146,85 @@ struct Varying {
   uint32_t bit_stride;
 };
 
-HWY_INLINE Word GatherWord(const Word* words, uint32_t base, const Varying* varying, uint32_t count,
-                           ValueId first_lane, Word wanted) {
-  const IdTag tag;
-  const auto lanes = static_cast<uint32_t>(hn::Lanes(tag));
-  Word result = 0;
-  for (uint32_t bit = LowestBit(wanted) / lanes * lanes; bit < kWordBits && wanted >> bit != 0;
-       bit += lanes) {
-    Ids offsets = hn::Set(tag, base);
-    auto inside = hn::FirstN(tag, lanes);
-    for (uint32_t i = 0; i < count; ++i) {
-      const Varying& source = varying[i];
-      const Ids ids = source.column != nullptr ? hn::LoadU(tag, source.column + first_lane + bit)
-                                               : hn::Iota(tag, first_lane + bit);
-      const Ids distances = hn::Sub(ids, hn::Set(tag, source.window.first));
-      inside = hn::And(inside, hn::Lt(distances, hn::Set(tag, source.window.size)));
-      offsets = hn::Add(offsets, hn::Mul(distances, hn::Set(tag, source.bit_stride)));
+// Where the 64 lanes of one word of a gather lie in its input, in bits from a row's base.
+class LaneOffsets {
+ public:
+  HWY_INLINE LaneOffsets(std::span<const Varying> varying, ValueId first_lane, Word wanted) {
+    const IdTag tag;
+    const Ids steps = hn::Iota(tag, 0);
+    Ids lowest = hn::Set(tag, ~0U);
+    Ids highest = hn::Zero(tag);
+    for (uint32_t bit = 0; bit < kWordBits; bit += hn::Lanes(tag)) {
+      Ids offsets = hn::Zero(tag);
+      auto inside = hn::FirstN(tag, hn::Lanes(tag));
+      for (const Varying& source : varying) {
+        const Ids ids = source.column != nullptr ? hn::LoadU(tag, source.column + first_lane + bit)
+                                                 : hn::Add(steps, hn::Set(tag, first_lane + bit));
+        const Ids distances = hn::Sub(ids, hn::Set(tag, source.window.first));
+        inside = hn::And(inside, hn::Lt(distances, hn::Set(tag, source.window.size)));
+        offsets = hn::Add(offsets, hn::Mul(distances, hn::Set(tag, source.bit_stride)));
+      }
+      inside_ |= BitsOfMask(inside) << bit;
+      offsets = hn::IfThenElseZero(inside, offsets);
+      lowest = hn::Min(lowest, hn::IfThenElse(inside, offsets, lowest));
+      highest = hn::Max(highest, offsets);
+      hn::Store(offsets, tag, offsets_ + bit);
     }
-    result |= BitsOfMask(TestBits(words, offsets, inside)) << bit;
+    inside_ &= wanted;
+    lowest_ = hn::GetLane(hn::MinOfLanes(tag, lowest));
+    is_near_ =
+        hn::AllTrue(tag, hn::Lt(highest, hn::Set(tag, lowest_ + 32 * (2 * hn::Lanes(tag) - 1))));
   }
-  return result & wanted;
-}
+
+  // Fetches the 32 bits around each lane's.
+  HWY_INLINE void Fetch(const Word* words, uint32_t base) {
+    if (inside_ == 0) return;
+    const IdTag tag;
+    const Ids width = hn::Set(tag, hn::Lanes(tag));
+    const auto* table = reinterpret_cast<const uint32_t*>(words);
+    const uint32_t first = (base + lowest_) / 32;
+    for (uint32_t bit = 0; bit < kWordBits; bit += hn::Lanes(tag)) {
+      const Ids halves =
+          hn::ShiftRight<5>(hn::Add(hn::Load(tag, offsets_ + bit), hn::Set(tag, base)));
+      if (is_near_) {
+        const Ids distances = hn::Sub(halves, hn::Set(tag, first));
+        const auto places =
+            hn::IndicesFromVec(tag, hn::And(distances, hn::Sub(width, hn::Set(tag, 1))));
+        hn::Store(hn::IfThenElse(
+                      hn::Lt(distances, width),
+                      hn::TableLookupLanes(hn::LoadU(tag, table + first), places),
+                      hn::TableLookupLanes(hn::LoadU(tag, table + first + hn::Lanes(tag)), places)),
+                  tag, fetched_ + bit);
+      } else {
+        hn::Store(hn::GatherIndex(tag, table, hn::BitCast(hn::RebindToSigned<IdTag>(), halves)),
+                  tag, fetched_ + bit);
+      }
+    }
+  }
+
+  // The lanes' bits, which must lie in what was fetched last.
+  HWY_INLINE Word Test(uint32_t base) const {
+    if (inside_ == 0) return 0;
+    const IdTag tag;
+    Word result = 0;
+    for (uint32_t bit = 0; bit < kWordBits; bit += hn::Lanes(tag)) {
+      const Ids shifts =
+          hn::And(hn::Add(hn::Load(tag, offsets_ + bit), hn::Set(tag, base)), hn::Set(tag, 31));
+      result |= BitsOfMask(hn::TestBit(hn::Load(tag, fetched_ + bit) >> shifts, hn::Set(tag, 1)))
+                << bit;
+    }
+    return result & inside_;
+  }
+
+ private:
+  HWY_ALIGN uint32_t offsets_[kWordBits];
+  HWY_ALIGN uint32_t fetched_[kWordBits];
+  Word inside_ = 0;
+  uint32_t lowest_;
+  // Whether two vectors hold them all, as with small tables and sorted examples. Permuting those is
+  // several times quicker than gathering.
+  bool is_near_;
+};
 
 HWY_FLATTEN void FillGather(const GatherStep& step, const Tile& tile) {
   const TableView& in = step.in;
@@ -181,17 +240,29 @@ HWY_FLATTEN void FillGather(const GatherStep& step, const Tile& tile) {
       fixed |= 1U << i;
     }
   }
-  for (uint32_t row = tile.rows.begin; row < tile.rows.end; ++row) {
-    uint32_t keys[kMaxDimensions];
-    out.KeysOf(row, keys);
-    uint32_t base = in.lanes().first % kWordBits;
-    for (uint32_t i = 0; i < in.dimensions; ++i) {
-      if ((fixed >> i & 1) != 0) base += keys[step.sources[i].dimension] * bit_stride(i);
+  // Then neighbouring rows read neighbouring bits, and one fetch serves up to 32 of them.
+  const bool transposes = (fixed >> in.lane & 1) != 0;
+  constexpr uint32_t kRowsAtOnce = 256;
+  uint32_t bases[kRowsAtOnce];
+  for (uint32_t first = tile.rows.begin; first < tile.rows.end; first += kRowsAtOnce) {
+    const uint32_t rows = std::min(kRowsAtOnce, tile.rows.end - first);
+    for (uint32_t row = 0; row < rows; ++row) {
+      uint32_t keys[kMaxDimensions];
+      out.KeysOf(first + row, keys);
+      bases[row] = in.lanes().first % kWordBits;
+      for (uint32_t i = 0; i < in.dimensions; ++i) {
+        if ((fixed >> i & 1) != 0) bases[row] += keys[step.sources[i].dimension] * bit_stride(i);
+      }
     }
     for (uint32_t word = tile.words.begin; word < tile.words.end; ++word) {
-      out.words[size_t{row} * out.row_words + word] =
-          GatherWord(in.words, base, varying, count, (FirstWord(out.lanes()) + word) * kWordBits,
-                     WindowMask(out.lanes(), word));
+      LaneOffsets lanes({varying, count}, (FirstWord(out.lanes()) + word) * kWordBits,
+                        WindowMask(out.lanes(), word));
+      for (uint32_t row = 0; row < rows; ++row) {
+        if (row == 0 || !transposes || bases[row] / 32 != bases[row - 1] / 32) {
+          lanes.Fetch(in.words, bases[row]);
+        }
+        out.words[size_t{first + row} * out.row_words + word] = lanes.Test(bases[row]);
+      }
     }
   }
 }

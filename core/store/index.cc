@@ -3,36 +3,58 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
+#include <utility>
 
 namespace rulecov {
 namespace {
 
-// Sorts pairs of 32-bit numbers, each packed into one word.
-template <typename High, typename Low>
-std::vector<uint64_t> SortedPairs(uint32_t count, High high, Low low) {
-  std::vector<uint64_t> pairs(count);
-  for (uint32_t i = 0; i < count; ++i) pairs[i] = uint64_t{high(i)} << 32 | low(i);
-  if (!std::ranges::is_sorted(pairs)) hwy::Sorter()(pairs.data(), count, hwy::SortAscending());
-  return pairs;
+void SortWords(std::vector<uint64_t>& words) {
+  if (!std::ranges::is_sorted(words))
+    hwy::Sorter()(words.data(), words.size(), hwy::SortAscending());
 }
 
-// The distinct rows in ascending order, by one stable sort per column from the last to the first.
+// The distinct rows in ascending order, by stable sorts from the last column to the first. Each
+// sorts as many columns as fit in one word above the row's place so far.
 std::vector<uint32_t> DistinctRowsInOrder(std::span<const ValueId* const> columns, uint32_t rows) {
   std::vector<uint32_t> order(rows);
   std::iota(order.begin(), order.end(), 0);
+  if (rows == 0) return order;
+  std::vector<uint64_t> keys(order.begin(), order.end());
   std::vector<uint32_t> sorted(rows);
-  for (size_t position = columns.size(); position-- > 0;) {
-    const auto pairs = SortedPairs(
-        rows, [&](uint32_t i) { return columns[position][order[i]]; },
-        [](uint32_t i) { return i; });
-    for (uint32_t i = 0; i < rows; ++i) sorted[i] = order[static_cast<uint32_t>(pairs[i])];
+  const uint32_t place_bits = std::bit_width(rows);
+  uint32_t used_bits = place_bits;
+  const auto sort = [&] {
+    SortWords(keys);
+    for (uint32_t i = 0; i < rows; ++i) {
+      sorted[i] = order[std::exchange(keys[i], i) & ((uint64_t{1} << place_bits) - 1)];
+    }
     order.swap(sorted);
-  }
-  const auto same_row = [&](uint32_t a, uint32_t b) {
-    return std::ranges::all_of(columns, [&](const ValueId* ids) { return ids[a] == ids[b]; });
+    used_bits = place_bits;
   };
-  order.erase(std::unique(order.begin(), order.end(), same_row), order.end());
+  for (size_t position = columns.size(); position-- > 0;) {
+    const ValueId* column = columns[position];
+    const auto [low, high] = std::ranges::minmax(std::span(column, rows));
+    const uint32_t bits = std::bit_width(high - low);
+    if (bits == 0) continue;
+    if (used_bits + bits > 64) sort();
+    for (uint32_t i = 0; i < rows; ++i) keys[i] |= uint64_t{column[order[i]] - low} << used_bits;
+    used_bits += bits;
+  }
+  sort();
+  // Column by column, since a comparison of whole rows would end unpredictably.
+  std::vector<uint32_t>& differences = sorted;
+  std::ranges::fill(differences, 0);
+  for (const ValueId* column : columns) {
+    for (uint32_t i = 1; i < rows; ++i) differences[i] |= column[order[i]] ^ column[order[i - 1]];
+  }
+  uint32_t kept = 1;
+  for (uint32_t i = 1; i < rows; ++i) {
+    order[kept] = order[i];
+    kept += differences[i] != 0 ? 1 : 0;
+  }
+  order.resize(kept);
   return order;
 }
 
@@ -56,8 +78,9 @@ Index::Index(std::span<const ValueId* const> columns, uint32_t rows) {
     view_.block = block_.data();
   };
   if (columns.size() == 2) {
-    auto pairs = SortedPairs(
-        rows, [&](uint32_t i) { return columns[0][i]; }, [&](uint32_t i) { return columns[1][i]; });
+    std::vector<uint64_t> pairs(rows);
+    for (uint32_t i = 0; i < rows; ++i) pairs[i] = uint64_t{columns[0][i]} << 32 | columns[1][i];
+    SortWords(pairs);
     allocate(std::unique(pairs.begin(), pairs.end()) - pairs.begin());
     for (uint32_t row = 0; row < view_.rows; ++row) {
       block_[row] = static_cast<ValueId>(pairs[row] >> 32);
