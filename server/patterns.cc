@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
+#include "core/rule/flattener.h"
 #include "proto/wire/batch.h"
 #include "proto/wire/protocol.h"
 #include "server/assembler.h"
@@ -11,7 +12,7 @@ namespace {
 
 size_t AtomBytes(const Atom& atom) { return sizeof(Atom) + atom.terms.capacity() * sizeof(Term); }
 
-// Covers the pattern and its flat form, which is smaller.
+// Covers its flat form and its checked form, each of which is smaller than the pattern.
 size_t PatternBytes(const Pattern& pattern, size_t text_bytes) {
   size_t total = sizeof(Pattern) + AtomBytes(pattern.head) + text_bytes +
                  pattern.inequalities.capacity() * sizeof(Inequality);
@@ -24,28 +25,28 @@ absl::Status AtPattern(const absl::Status& status, uint32_t pattern) {
   return refusal ? Refuse({refusal->reason, status.code()}, refusal->cause, {pattern}) : status;
 }
 
-}  // namespace
-
-absl::StatusOr<std::vector<Pattern>> ReadRuleText(
-    const google::protobuf::RepeatedPtrField<std::string>& rules, Reservation& memory,
-    RuleDialect dialect) {
+absl::StatusOr<FlatBatch> ReadRuleText(const google::protobuf::RepeatedPtrField<std::string>& rules,
+                                       Reservation& memory, RuleDialect dialect) {
   if (std::cmp_greater(rules.size(), kMaxTextRules)) {
     return Refuse(reason::kTooManyRules,
                   absl::StrCat("a request holds at most ", kMaxTextRules, " rules as text"));
   }
   constexpr size_t kParserBytesPerCharacter = 64;
-  std::vector<Pattern> patterns;
-  patterns.reserve(rules.size());
+  Flattener flattener;
+  uint32_t position = 0;
   for (const std::string& rule : rules) {
     const size_t before = memory.bytes();
     RULECOV_RETURN_IF_ERROR(memory.Grow(kParserBytesPerCharacter * rule.size()));
     absl::StatusOr<Pattern> pattern = ParseRule(rule, dialect);
-    if (!pattern.ok()) return AtPattern(pattern.status(), patterns.size());
+    if (!pattern.ok()) return AtPattern(pattern.status(), position);
     RULECOV_RETURN_IF_ERROR(memory.Resize(before + PatternBytes(*pattern, rule.size())));
-    patterns.push_back(*std::move(pattern));
+    RULECOV_RETURN_IF_ERROR(flattener.Add(*pattern));
+    ++position;
   }
-  return patterns;
+  return std::move(flattener).Finish();
 }
+
+}  // namespace
 
 absl::StatusOr<FlatBatch> ReadPatterns(const v1::FlatBatch& batch,
                                        const google::protobuf::RepeatedPtrField<std::string>& rules,
@@ -57,9 +58,7 @@ absl::StatusOr<FlatBatch> ReadPatterns(const v1::FlatBatch& batch,
   if (batch.ByteSizeLong() > 0) {
     return Refuse(reason::kMalformedMessage, "a request holds a flat batch or rules, not both");
   }
-  RULECOV_ASSIGN_OR_RETURN(const std::vector<Pattern> patterns,
-                           ReadRuleText(rules, memory, dialect));
-  return Flatten(patterns);
+  return ReadRuleText(rules, memory, dialect);
 }
 
 absl::StatusOr<std::optional<DataSource>> ReadOwnExamples(

@@ -11,12 +11,7 @@
 // Decodes the parts of a request. Each function grows `memory` to cover what it returns.
 namespace rulecov {
 
-// One pattern per string. An error names the pattern.
-absl::StatusOr<std::vector<Pattern>> ReadRuleText(
-    const google::protobuf::RepeatedPtrField<std::string>& rules, Reservation& memory,
-    RuleDialect dialect = RuleDialect::kProlog);
-
-// Takes whichever of the two forms a request holds.
+// Takes whichever of the two forms a request holds. An error in rule text names the pattern.
 absl::StatusOr<FlatBatch> ReadPatterns(const v1::FlatBatch& batch,
                                        const google::protobuf::RepeatedPtrField<std::string>& rules,
                                        Reservation& memory,

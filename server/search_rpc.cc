@@ -1,6 +1,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/search/search.h"
+#include "core/syntax/builtins.h"
 #include "core/syntax/spelling.h"
 #include "proto/wire/search.h"
 #include "proto/wire/text.h"
@@ -27,6 +28,25 @@ std::string TextOf(Pattern pattern) {
   std::string text;
   AppendAtomText(&text, pattern.head);
   return absl::StrCat(text, ":- ", absl::StrJoin(pattern.body, ",", AppendAtomText), ".");
+}
+
+// A rule's text must mean what was scored, which dif(V0,V1) over a table named dif would not.
+absl::Status CheckWritable(const SearchSpace& space, const Dataset& dataset) {
+  std::vector<Signature> signatures;
+  for (const Predicate& predicate : space.body) signatures.push_back(predicate.signature);
+  if (signatures.empty()) {
+    for (const auto& [signature, relation] : dataset.relations()) signatures.push_back(signature);
+  }
+  for (const Signature& signature : signatures) {
+    const auto reserved = syntax::ReservedAs({.kind = syntax::NodeKind::kCompound,
+                                              .arity = signature.arity,
+                                              .value = std::string_view(signature.name)});
+    if (!reserved || signature.arity == 0) continue;
+    return Refuse(reason::kInvalidSearch,
+                  absl::StrCat("in a rule, ", signature.ToString(), " is ", std::string(*reserved),
+                               "; rename that relation, or give a bias without it"));
+  }
+  return absl::OkStatus();
 }
 
 v1::SearchResponse::End EncodeEnd(SearchEnd end) {
@@ -76,6 +96,7 @@ absl::Status HandleSearch(Call& call) {
   SearchOptions options{.space = DecodeSpace(request.space()),
                         .scoring = LimitsOf(request, call.arrived(), call)};
   RULECOV_ASSIGN_OR_RETURN(options.ranking, DecodeRanking(request.ranking()));
+  RULECOV_RETURN_IF_ERROR(CheckWritable(options.space, *lease->dataset));
   if (request.has_max_patterns()) options.max_patterns = request.max_patterns();
   RULECOV_ASSIGN_OR_RETURN(const auto job,
                            SearchJob::Start(call.service().backend(), lease->dataset, options));

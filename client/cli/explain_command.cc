@@ -38,15 +38,15 @@ std::string Overview(std::vector<absl::Duration> times, absl::Duration total) {
   std::ranges::sort(times);
   const auto slow = times.end() - (times.size() + 99) / 100;
   return absl::StrFormat(
-      "%d rules in %s on one core; the median takes %s, and the slowest %d take %.0f%%\n",
-      times.size(), Micros(total), Micros(times[times.size() / 2]), times.end() - slow,
+      "%d rules in %s on one core; the median takes %s, and the slowest 1%% take %.0f%%\n",
+      times.size(), Micros(total), Micros(times[times.size() / 2]),
       100 * absl::FDivDuration(std::accumulate(slow, times.end(), absl::ZeroDuration()), total));
 }
 
 std::string Describe(const Explanation& explanation, const RuleOrigin& origin,
                      absl::Duration time) {
   std::string text = absl::StrFormat(
-      "\nrule %d: %s\n  %s in %s; %d sub-results from the cache\n", explanation.pattern + 1,
+      "\nrule %d: %s\n  %s in %s; tables from other rules: %d\n", explanation.pattern + 1,
       Printable(origin.text),
       explanation.finished ? absl::StrFormat("%d positives, %d negatives", explanation.positives,
                                              explanation.negatives)

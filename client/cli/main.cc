@@ -4,6 +4,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/flag_groups.h"
+#include "core/search/search.h"
 #include "server/control/host.h"
 
 namespace rulecov {
@@ -88,7 +89,11 @@ class CommandLine {
     AddCount(app, "--max-vars", search_.max_variables,
              "Variables, with the head's [the bias file's, or 6]", 1, kMaxJoinVariables);
     SearchSettings& settings = search_.settings;
-    AddRankingFlags(app, settings.ranking, "How many rules to print [10]");
+    const auto [top, rank, min_positives, max_negatives] =
+        AddRankingFlags(app, settings.ranking, "How many rules to print [10]");
+    top->check(CLI::Range(int64_t{1}, int64_t{SearchOptions::kMaxTop}).description(""));
+    min_positives->check(
+        CLI::Range(int64_t{1}, std::numeric_limits<int64_t>::max()).description(""));
     AddCount(app, "--max-patterns", settings.max_patterns, "Stop after scoring this many", 0);
     AddFormatFlag(app, common_.format);
     AddRunFlags(app, settings.work_budget, settings.time_limit, search_.stats);

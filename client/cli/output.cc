@@ -113,6 +113,8 @@ absl::Status PrintText(std::string_view text) {
 }
 
 std::string Printable(std::string_view text) {
+  const auto is_special = [](char c) { return c < ' ' || c > '~'; };
+  if (std::ranges::count_if(text, is_special) == 0) return std::string(text);
   std::string out;
   out.reserve(text.size());
   for (size_t i = 0; i < text.size(); ++i) {

@@ -2,7 +2,6 @@
 
 #include "client/readers/graph_files.h"
 #include "core/base/status_macros.h"
-#include "core/syntax/reasons.h"
 
 namespace rulecov {
 namespace {
@@ -19,15 +18,6 @@ std::vector<std::string> NamedOr(const std::vector<std::string>& named, const Ta
 
 }  // namespace
 
-absl::Status RuleFile::Locate(const absl::Status& status) const {
-  const std::optional<Refusal> refusal = RefusalOf(status);
-  if (!refusal || !refusal->place.pattern || *refusal->place.pattern >= origins.size()) {
-    return status;
-  }
-  return RefuseAt({refusal->reason, status.code()}, path, origins[*refusal->place.pattern].line,
-                  refusal->cause);
-}
-
 absl::StatusOr<std::shared_ptr<DataSource>> ReadTaskData(const TaskFlags& flags) {
   auto data = std::make_shared<DataSource>();
   for (const std::string& path : NamedOr(flags.facts, flags, "bk.pl")) {
@@ -41,16 +31,17 @@ absl::StatusOr<std::shared_ptr<DataSource>> ReadTaskData(const TaskFlags& flags)
 }
 
 absl::StatusOr<RuleFile> ReadTaskRules(const TaskFlags& flags) {
-  const bool mined = !flags.graph_rules.empty();
-  RuleFile file{mined ? flags.graph_rules : flags.rules};
-  if (file.path.empty()) file.path = InFolder(flags, "rules.pl");
-  RULECOV_ASSIGN_OR_RETURN(RuleList rules,
-                           mined ? ReadGraphRules(file.path) : ReadRules(file.path));
-  file.origins = std::move(rules.origins);
-  absl::StatusOr<FlatBatch> batch = Flatten(rules.patterns);
+  if (flags.graph_rules.empty()) {
+    const std::string path = flags.rules.empty() ? InFolder(flags, "rules.pl") : flags.rules;
+    RULECOV_ASSIGN_OR_RETURN(FlatRules rules, ReadRules(path));
+    return RuleFile{
+        .path = path, .origins = std::move(rules.origins), .batch = std::move(rules.batch)};
+  }
+  RULECOV_ASSIGN_OR_RETURN(RuleList rules, ReadGraphRules(flags.graph_rules));
+  RuleFile file{flags.graph_rules, std::move(rules.origins), std::move(rules.patterns)};
+  absl::StatusOr<FlatBatch> batch = Flatten(file.graph_patterns);
   if (!batch.ok()) return file.Locate(batch.status());
   file.batch = *std::move(batch);
-  if (mined) file.graph_patterns = std::move(rules.patterns);
   return file;
 }
 

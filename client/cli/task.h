@@ -32,8 +32,9 @@ struct RuleFile {
   std::vector<Pattern> graph_patterns;  // Kept only for mined rules, to write them back.
   FlatBatch batch;
 
-  // Rewrites the refusal of a pattern as "file:line: cause".
-  absl::Status Locate(const absl::Status& status) const;
+  absl::Status Locate(const absl::Status& status) const {
+    return LocateRefusal(status, path, origins);
+  }
 };
 
 absl::StatusOr<std::shared_ptr<DataSource>> ReadTaskData(const TaskFlags& flags);

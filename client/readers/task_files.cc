@@ -9,8 +9,10 @@
 #include "client/readers/tables.h"
 #include "client/readers/text_file.h"
 #include "core/base/status_macros.h"
+#include "core/rule/flattener.h"
 #include "core/syntax/characters.h"
 #include "core/syntax/fact_text.h"
+#include "core/syntax/reasons.h"
 
 namespace rulecov {
 namespace {
@@ -140,11 +142,29 @@ absl::Status ReadExamples(const path& path, const TableOptions& options, DataSou
   return ParseExamples(file.text, file.name, data);
 }
 
-absl::StatusOr<RuleList> ReadRules(const path& path) {
+absl::StatusOr<FlatRules> ReadRules(const path& path) {
   RULECOV_ASSIGN_OR_RETURN(const readers::TextFile file, readers::LoadText(path));
-  RULECOV_ASSIGN_OR_RETURN(RuleList rules, ParseRules(file.text, file.name));
-  if (rules.patterns.empty()) return RefusePath(path, "this file holds no rules");
+  FlatRules rules;
+  Flattener flattener;
+  const auto add = [&](const Pattern& pattern, RuleOrigin origin) {
+    rules.origins.push_back(std::move(origin));
+    return LocateRefusal(flattener.Add(pattern), path.string(), rules.origins);
+  };
+  RULECOV_RETURN_IF_ERROR(ForEachRule(file.text, file.name, RuleDialect::kProlog, add));
+  if (rules.origins.empty()) return RefusePath(path, "this file holds no rules");
+  RULECOV_ASSIGN_OR_RETURN(rules.batch, std::move(flattener).Finish());
   return rules;
+}
+
+absl::Status LocateRefusal(const absl::Status& status, std::string_view file,
+                           std::span<const RuleOrigin> origins) {
+  if (status.ok()) return status;
+  const std::optional<Refusal> refusal = RefusalOf(status);
+  if (!refusal || !refusal->place.pattern || *refusal->place.pattern >= origins.size()) {
+    return status;
+  }
+  return RefuseAt({refusal->reason, status.code()}, file, origins[*refusal->place.pattern].line,
+                  refusal->cause);
 }
 
 }  // namespace rulecov

@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/source.h"
+#include "core/rule/flat_batch.h"
 #include "core/syntax/rule_text.h"
 
 // Reads a learning task from files. The path picks the format: a `.csv`, `.tsv` or `.facts` file is
@@ -27,6 +28,15 @@ absl::Status ReadExamples(const std::filesystem::path& path, const TableOptions&
                           DataSource& data);
 
 // Reads Prolog rules and queries. A file with none is refused.
-absl::StatusOr<RuleList> ReadRules(const std::filesystem::path& path);
+struct FlatRules {
+  FlatBatch batch;
+  std::vector<RuleOrigin> origins;
+};
+
+absl::StatusOr<FlatRules> ReadRules(const std::filesystem::path& path);
+
+// Rewrites the refusal of a pattern as "file:line: cause".
+absl::Status LocateRefusal(const absl::Status& status, std::string_view file,
+                           std::span<const RuleOrigin> origins);
 
 }  // namespace rulecov

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <limits>
 
 namespace rulecov {
@@ -29,13 +30,7 @@ Value CopyOf(ValueView value) {
 }
 
 ValueId ValueTable::Intern(ValueView value) {
-  if (const auto* symbol = std::get_if<std::string_view>(&value)) {
-    if (auto known = symbol_ids_.find(*symbol); known != symbol_ids_.end()) return known->second;
-    const ValueId id = Append(Kind::kSymbol, symbols_.size());
-    symbol_ids_.emplace(symbols_.emplace_back(*symbol), id);
-    symbol_bytes_ += symbol->size();
-    return id;
-  }
+  if (const auto* symbol = std::get_if<std::string_view>(&value)) return InternSymbol(*symbol);
   if (const auto* number = std::get_if<uint64_t>(&value)) value = UnsignedValue(*number);
   if (const auto* number = std::get_if<int64_t>(&value)) return InternSigned(*number);
   auto [entry, added] = unsigned_ids_.try_emplace(std::get<uint64_t>(value));
@@ -67,6 +62,35 @@ void ValueTable::InternAll(std::span<const int64_t> numbers, std::vector<ValueId
   }
 }
 
+// The pieces overlap where the text is shorter than they are. Its size takes the last byte.
+inline ValueTable::ShortSymbol::ShortSymbol(std::string_view text) {
+  const size_t size = text.size();
+  if (size >= 4) {
+    std::memcpy(&first, text.data(), 4);
+    std::memcpy(&middle, text.data() + std::min<size_t>(size - 4, 4), 4);
+  }
+  for (size_t i = size - std::min<size_t>(size, 3); i < size; ++i) {
+    last = last << 8 | static_cast<uint8_t>(text[i]);
+  }
+  last = last << 8 | size;
+}
+
+inline ValueId ValueTable::InternSymbol(std::string_view symbol) {
+  const auto append = [&] {
+    symbol_bytes_ += symbols_.emplace_back(symbol).size();
+    return Append(Kind::kSymbol, symbols_.size() - 1);
+  };
+  if (symbol.size() <= ShortSymbol::kMaxSize) {
+    const auto [entry, added] = short_symbol_ids_.try_emplace(ShortSymbol(symbol));
+    if (added) entry->second = append();
+    return entry->second;
+  }
+  if (auto known = symbol_ids_.find(symbol); known != symbol_ids_.end()) return known->second;
+  const ValueId id = append();
+  symbol_ids_.emplace(symbols_.back(), id);
+  return id;
+}
+
 inline ValueId ValueTable::InternSigned(int64_t number) {
   ValueId& id = static_cast<uint64_t>(number) < small_ids_.size()
                     ? small_ids_[number]
@@ -92,7 +116,8 @@ size_t ValueTable::bytes() const {
   constexpr size_t kSymbolSlot = sizeof(std::pair<std::string_view, ValueId>) + 1;
   return kinds_.capacity() + payloads_.capacity() * sizeof(uint64_t) +
          symbols_.size() * sizeof(std::string) + symbol_bytes_ +
-         (signed_ids_.capacity() + unsigned_ids_.capacity()) * kNumberSlot +
+         (signed_ids_.capacity() + unsigned_ids_.capacity() + short_symbol_ids_.capacity()) *
+             kNumberSlot +
          symbol_ids_.capacity() * kSymbolSlot + small_ids_.capacity() * sizeof(ValueId);
 }
 

@@ -41,6 +41,24 @@ class ValueTable {
  private:
   enum class Kind : uint8_t { kSigned, kUnsigned, kSymbol };
 
+  // A short symbol, whole, so that looking it up follows no pointer.
+  struct ShortSymbol {
+    static constexpr size_t kMaxSize = 11;
+
+    explicit ShortSymbol(std::string_view text);
+    bool operator==(const ShortSymbol&) const = default;
+    template <typename H>
+    friend H AbslHashValue(H state, const ShortSymbol& symbol) {
+      return H::combine(std::move(state), uint64_t{symbol.first} << 32 | symbol.middle,
+                        symbol.last);
+    }
+
+    uint32_t first = 0;
+    uint32_t middle = 0;
+    uint32_t last = 0;
+  };
+
+  ValueId InternSymbol(std::string_view symbol);
   ValueId InternSigned(int64_t number);
   ValueId Append(Kind kind, uint64_t payload);
 
@@ -50,6 +68,7 @@ class ValueTable {
   size_t symbol_bytes_ = 0;
   absl::flat_hash_map<int64_t, ValueId> signed_ids_;
   absl::flat_hash_map<uint64_t, ValueId> unsigned_ids_;
+  absl::flat_hash_map<ShortSymbol, ValueId> short_symbol_ids_;
   absl::flat_hash_map<std::string_view, ValueId> symbol_ids_;
   // Ids of the numbers from 0 up, in place of `signed_ids_`. It grows only with the input.
   std::vector<ValueId> small_ids_;

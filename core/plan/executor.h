@@ -55,6 +55,8 @@ class Executor {
   // Says that only the first `words` of the latest table are still needed. It follows Inspect, or
   // a step that was cut short.
   virtual void Shrink(Word* table, size_t words) = 0;
+  // Says that the latest table equals an earlier one, which takes its place.
+  virtual void NoteDuplicate(const Word* /*earlier*/) {}
 };
 
 }  // namespace rulecov

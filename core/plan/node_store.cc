@@ -108,6 +108,7 @@ const Node* NodeStore::AddTable(Node& node) {
     added = true;
   });
   executor_.Shrink(table.words, added ? words : 0);
+  if (!added) executor_.NoteDuplicate(entry->node->table.words);
   return entry->node;
 }
 

@@ -2,9 +2,11 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/plan/sweep.h"
 #include "core/score/answers.h"
 #include "core/score/cpu_executor.h"
 #include "core/score/simd.h"
@@ -29,11 +31,16 @@ class TracingExecutor final : public Executor {
   void StartPattern(uint32_t pattern, std::vector<ExplainedStep>* steps) {
     pattern_ = pattern;
     steps_ = steps;
+    shared_.clear();
   }
+
+  // How many tables of other patterns have been named for this one.
+  size_t shared() const { return shared_.size(); }
 
   // The table that holds an address, with the rule that made it if that is another.
   std::string NameOf(const Word* words) const {
     const Origin& origin = std::prev(tables_.upper_bound(words))->second;
+    if (origin.pattern != pattern_) shared_.insert(origin.number);
     return absl::StrCat(
         "t", origin.number,
         origin.pattern == pattern_ ? "" : absl::StrCat(" (rule ", origin.pattern + 1, ")"));
@@ -59,6 +66,7 @@ class TracingExecutor final : public Executor {
     const absl::Time start = absl::Now();
     const std::optional<double> work = cpu_.Run(step, info);
     Note(step, absl::Now() - start);
+    if (info.sweep != nullptr) Remark(info.sweep->is_exact ? "or sweep" : "or sweep first");
     if (!work) Remark("gave up");
     return work;
   }
@@ -66,16 +74,14 @@ class TracingExecutor final : public Executor {
 
   std::optional<uint64_t> Inspect(const TableView& table) override {
     const std::optional<uint64_t> ones = cpu_.Inspect(table);
-    has_tuples_ = ones != 0;
-    Remark(absl::StrCat(*ones, " tuples"));
+    Remark(absl::StrCat(*ones, *ones == 1 ? " tuple" : " tuples"));
     return ones;
   }
   void Shrink(Word* table, size_t words) override {
     cpu_.Shrink(table, words);
-    if (words == 0 && has_tuples_) Remark("the same as an earlier table");
     if (words == 0) tables_.erase(table);
-    has_tuples_ = false;
   }
+  void NoteDuplicate(const Word* earlier) override { Remark("the same as " + NameOf(earlier)); }
 
  private:
   struct Origin {
@@ -151,9 +157,9 @@ class TracingExecutor final : public Executor {
   CpuExecutor cpu_;
   std::map<const Word*, Origin> tables_;
   absl::flat_hash_map<const uint32_t*, std::string> index_names_;
+  mutable std::set<uint64_t> shared_;
   uint64_t table_count_ = 0;
   uint32_t pattern_ = 0;
-  bool has_tuples_ = false;
   std::vector<ExplainedStep>* steps_ = nullptr;
 };
 
@@ -211,11 +217,9 @@ std::vector<Explanation> Explain(const CheckedBatch& batch, uint64_t work_budget
     const bool is_wanted = pattern == patterns[explanations.size()];
     Explanation found{pattern};
     executor->StartPattern(pattern, is_wanted ? &found.steps : nullptr);
-    const uint64_t hits = planner->cache_hits();
     Coverage coverage;
     found.finished = planner->Plan(batch, pattern, limits, coverage);
     if (!is_wanted) continue;
-    found.shared = planner->cache_hits() - hits;
     if (found.finished) {
       const absl::Time start = absl::Now();
       found.positives = simd::CountOnes(coverage.positives);
@@ -223,6 +227,7 @@ std::vector<Explanation> Explain(const CheckedBatch& batch, uint64_t work_budget
       const absl::Duration time = absl::Now() - start;
       found.steps.push_back({CountText(coverage, *executor), time});
     }
+    found.shared = executor->shared();
     explanations.push_back(std::move(found));
   }
   return explanations;

@@ -18,7 +18,7 @@ struct Explanation {
   bool finished = false;
   uint64_t positives = 0;
   uint64_t negatives = 0;
-  uint64_t shared = 0;  // Sub-results that it found in the cache.
+  uint64_t shared = 0;  // The tables of other patterns that its steps name.
   // If it is finished, the last is the final count.
   std::vector<ExplainedStep> steps;
 };

@@ -19,7 +19,14 @@ struct DraftAtom {
   std::array<uint8_t, kMaxAtomArity> variables{};  // Zero past the arity.
 
   std::span<const uint8_t> arguments() const { return {variables.data(), arity}; }
-  friend auto operator<=>(const DraftAtom&, const DraftAtom&) = default;
+  friend bool operator==(const DraftAtom&, const DraftAtom&) = default;
+  // The default calls memcmp, which would take a fifth of a search.
+  friend std::strong_ordering operator<=>(const DraftAtom& first, const DraftAtom& second) {
+    if (first.predicate != second.predicate) return first.predicate <=> second.predicate;
+    uint32_t i = 0;
+    while (i + 1 < first.arity && first.variables[i] == second.variables[i]) ++i;
+    return first.variables[i] <=> second.variables[i];
+  }
 };
 
 // Each body has one canonical order of atoms: the least, where an atom is less if it touches a

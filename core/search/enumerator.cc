@@ -101,13 +101,12 @@ void Enumerator::Consider(const DraftAtom& atom) {
   level.nodes.push_back(node);
 }
 
-// Adding an atom never adds coverage, so at best it loses every negative and no positive. A cut is
-// counted in the pass that would first have gone past it.
+// Adding an atom never adds coverage, so at best it loses every negative and no positive.
 bool Enumerator::Prunes(uint64_t positives) {
   const Merit bound = Merit::Of(size_, positives, 0, vocabulary_.positives);
   if (top_.CouldEnter(bound)) return false;
   top_.Skip(bound);
-  if (batch_is_new()) ++pruned_;
+  ++pruned_;
   return true;
 }
 

@@ -72,6 +72,7 @@ std::optional<std::string_view> ReservedAs(const Node& node) {
   if (!node.IsCallable()) return "a value";
   if (node.Is("is", 2)) return "arithmetic";
   if (node.Is("not", 1)) return "a negation";
+  if (node.Is("dif", 2)) return "an inequality";
   if (!node.name().empty() && DigitValue(node.name().front()) < 36) return std::nullopt;
   if (IsAnyOf(node, 2, {"<", ">", "=<", ">=", "=:=", "=\\="})) return "arithmetic";
   if (IsAnyOf(node, 2,

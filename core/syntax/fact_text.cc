@@ -99,6 +99,9 @@ absl::Status ParseExamples(std::string_view text, std::string_view file, DataSou
           return parser.Unsupported(clause, "is not an example; write pos(f(a)). or neg(f(a)).");
         }
         const Node& head = parser.Children(clause).front();
+        if (head.IsCallable() && head.arity == 0) {
+          return parser.Unsupported(head, "has no arguments; such a head has one implicit example");
+        }
         RULECOV_ASSIGN_OR_RETURN(ExampleRows* const set,
                                  sets.Find(parser, head, "an example such as f(a)"));
         return AppendArguments(parser, head, data.values, scratch,

@@ -19,8 +19,9 @@ constexpr size_t kMaxRuleBytes = 64 << 10;
 
 // Keeps plain spaces, and makes one space of any other gap between tokens.
 std::string OnOneLine(std::string_view clause) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '%' && c != '*'; };
-  if (std::ranges::all_of(clause, is_plain)) return std::string(clause);
+  // Counting has no early exit, so it is vectorised.
+  const auto is_special = [](char c) { return c < ' ' || c > '~' || c == '%' || c == '*'; };
+  if (std::ranges::count_if(clause, is_special) == 0) return std::string(clause);
   std::string line;
   syntax::Lexer lexer(clause);
   for (size_t done = 0; done < clause.size(); done = lexer.token().end) {
@@ -37,9 +38,19 @@ std::string OnOneLine(std::string_view clause) {
 
 absl::StatusOr<RuleList> ParseRules(std::string_view text, std::string_view file,
                                     RuleDialect dialect) {
+  RuleList rules;
+  RULECOV_RETURN_IF_ERROR(ForEachRule(text, file, dialect, [&](Pattern pattern, RuleOrigin origin) {
+    rules.patterns.push_back(std::move(pattern));
+    rules.origins.push_back(std::move(origin));
+    return absl::OkStatus();
+  }));
+  return rules;
+}
+
+absl::Status ForEachRule(std::string_view text, std::string_view file, RuleDialect dialect,
+                         absl::FunctionRef<absl::Status(Pattern, RuleOrigin)> take) {
   syntax::Parser parser(text, file);
   syntax::PatternBuilder builder(parser, dialect);
-  RuleList rules;
   uint64_t line = 1;
   size_t counted = 0;
   while (const syntax::Node* clause = parser.NextClause()) {
@@ -54,11 +65,10 @@ absl::StatusOr<RuleList> ParseRules(std::string_view text, std::string_view file
     const size_t begin = parser.clause_begin();
     line += syntax::CountLineBreaks(text.substr(counted, begin - counted));
     counted = begin;
-    rules.patterns.push_back(std::move(pattern));
-    rules.origins.push_back({line, OnOneLine(text.substr(begin, parser.clause_end() - begin))});
+    const std::string_view source = text.substr(begin, parser.clause_end() - begin);
+    RULECOV_RETURN_IF_ERROR(take(std::move(pattern), {line, OnOneLine(source)}));
   }
-  RULECOV_RETURN_IF_ERROR(parser.status());
-  return rules;
+  return parser.status();
 }
 
 absl::StatusOr<Pattern> ParseRule(std::string_view text, RuleDialect dialect) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/rule/pattern.h"
 
@@ -34,6 +35,10 @@ enum class RuleDialect : uint8_t {
 // pattern whose head has an empty name and no terms. Errors read "`file`:line: cause".
 absl::StatusOr<RuleList> ParseRules(std::string_view text, std::string_view file,
                                     RuleDialect dialect = RuleDialect::kProlog);
+
+// The same, handing over each rule as it is read. It stops at the first error of `take`.
+absl::Status ForEachRule(std::string_view text, std::string_view file, RuleDialect dialect,
+                         absl::FunctionRef<absl::Status(Pattern, RuleOrigin)> take);
 
 // Reads exactly one rule or query; the full stop is optional, and a lone atom is a query. An error
 // is a refusal with no place, so that the caller can add the pattern's.

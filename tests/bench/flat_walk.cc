@@ -22,11 +22,10 @@ absl::Status Score(const std::filesystem::path& folder, std::ifstream positions)
   DataSource source;
   RULECOV_RETURN_IF_ERROR(ReadFacts(folder / "bk.pl", {}, source));
   RULECOV_RETURN_IF_ERROR(ReadExamples(folder / "exs.pl", {}, source));
-  RULECOV_ASSIGN_OR_RETURN(const RuleList rules, ReadRules(folder / "rules.pl"));
-  RULECOV_ASSIGN_OR_RETURN(FlatBatch flat, Flatten(rules.patterns));
+  RULECOV_ASSIGN_OR_RETURN(FlatRules rules, ReadRules(folder / "rules.pl"));
   RULECOV_ASSIGN_OR_RETURN(auto dataset, Dataset::Build(std::move(source)));
   RULECOV_ASSIGN_OR_RETURN(const auto batch,
-                           CheckedBatch::Check(std::move(flat), std::move(dataset)));
+                           CheckedBatch::Check(std::move(rules.batch), std::move(dataset)));
   EndLine();
   for (size_t pattern = 0; positions >> pattern;) {
     if (pattern >= batch->size()) return absl::OutOfRangeError("a position is past the last rule");

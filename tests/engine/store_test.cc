@@ -21,6 +21,22 @@ TEST(ValueTable, KeepsNumbersAndSymbolsApart) {
   EXPECT_EQ(values.size(), 4);
 }
 
+TEST(ValueTable, TellsApartSymbolsThatDifferInOneByteOrInSize) {
+  ValueTable values;
+  std::vector<std::string> symbols;
+  for (size_t size = 0; size < 20; ++size) {
+    symbols.emplace_back(size, '\0');
+    for (size_t place = 0; place < size; ++place) {
+      for (const char byte : {'a', '\xFF'}) symbols.emplace_back(size, '\0')[place] = byte;
+    }
+  }
+  for (int round = 0; round < 2; ++round) {
+    for (ValueId id = 0; id < symbols.size(); ++id) {
+      ASSERT_EQ(values.Intern(std::string_view(symbols[id])), id);
+    }
+  }
+}
+
 TEST(ValueTable, InternsInBulkAsOneByOne) {
   std::mt19937 random(1);
   ValueTable bulk;

@@ -45,6 +45,12 @@ class SearchTest(TestCase):
         self.assertEqual(sorted(body)[:2], ["female(V0)", "parent(V2,V1)"])
         self.assertIn(sorted(body)[2:], (["sibling(V0,V2)"], ["sibling(V2,V0)"]))
 
+    def test_a_relation_that_rule_text_cannot_name_is_refused(self):
+        task = self.task(FACTS, EXAMPLES, "")
+        (task / "dif.csv").write_text("a,b\n")
+        result = self.search(task, "--facts", task / "dif.csv", "--no-header")
+        self.assert_fails(result, "dif/2 is an inequality; rename")
+
     def test_each_column_and_count(self):
         result = self.search(self.task(FACTS, EXAMPLES, ""), "--max-body=2")
         rows = json.loads(result.stdout)

@@ -28,10 +28,9 @@ absl::StatusOr<Batch> Load(const std::filesystem::path& folder) {
   DataSource source;
   RULECOV_RETURN_IF_ERROR(ReadFacts(folder / "bk.pl", {}, source));
   RULECOV_RETURN_IF_ERROR(ReadExamples(folder / "exs.pl", {}, source));
-  RULECOV_ASSIGN_OR_RETURN(const RuleList rules, ReadRules(folder / "rules.pl"));
-  RULECOV_ASSIGN_OR_RETURN(FlatBatch flat, Flatten(rules.patterns));
+  RULECOV_ASSIGN_OR_RETURN(FlatRules rules, ReadRules(folder / "rules.pl"));
   RULECOV_ASSIGN_OR_RETURN(auto dataset, Dataset::Build(std::move(source)));
-  return CheckedBatch::Check(std::move(flat), std::move(dataset));
+  return CheckedBatch::Check(std::move(rules.batch), std::move(dataset));
 }
 
 std::vector<uint32_t> SamplePatterns(const CheckedBatch& batch, size_t most) {

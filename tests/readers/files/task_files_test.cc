@@ -28,7 +28,7 @@ class TaskFiles : public InScratchFolder {
 TEST_F(TaskFiles, ReadProlog) {
   EXPECT_EQ(Facts(Write("bk.pl", "\xEF\xBB\xBFp(a).")), "p/1<a>");
   EXPECT_EQ(Examples(Write("exs.pl", "pos(f(a)).")), "f/1+<a>-");
-  EXPECT_EQ(ReadRules(Write("rules.pl", "f(X):-p(X)."))->patterns.size(), 1);
+  EXPECT_EQ(ReadRules(Write("rules.pl", "f(X):-p(X)."))->batch.size(), 1);
   EXPECT_EQ(ReadRules(Write("rules.pl", "% none")).status().message(),
             "rules.pl: this file holds no rules");
   EXPECT_EQ(Facts("missing.pl"), "missing.pl: No such file or directory");

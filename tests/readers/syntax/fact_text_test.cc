@@ -212,7 +212,8 @@ TEST(Facts, NestingIsLimitedButListsAreNot) {
 TEST(Examples, AreListsKeyedByHead) {
   EXPECT_EQ(Examples(":- discontiguous pos/1.\npos(f(a)). neg(g(1,b)). pos(f(a)). neg(f(z))."),
             "f/1+<a><a>-<z> g/2+-<#1 b>");
-  for (const char* text : {"f(a).", "pos(f(X)).", "pos(1).", "pos(f(a),0.5).", "pos(f(a)):-p."}) {
+  for (const char* text :
+       {"f(a).", "pos(f(X)).", "pos(1).", "pos(ok).", "pos(f(a),0.5).", "pos(f(a)):-p."}) {
     EXPECT_THAT(Examples(text), StartsWith("exs.pl:1: `"));
   }
 }
