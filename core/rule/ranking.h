@@ -66,6 +66,12 @@ class TopRules {
            (!is_full() || ranking_.KeyOf(bound) < worst_key());
   }
 
+  // Whether such a rule can neither enter nor, by Skip, change what is known of ties.
+  bool CanSkipFreely(const Merit& bound) const {
+    return bound.positives < ranking_.min_positives ||
+           (ranking_.KeyOf(bound) >= best_skipped_ && !CouldEnter(bound));
+  }
+
   // Notes that rules no better than `bound` will not be offered.
   void Skip(const Merit& bound) {
     if (bound.positives < ranking_.min_positives) return;

@@ -91,7 +91,11 @@ void Enumerator::Consider(const DraftAtom& atom) {
     }
   }
   level.body.back() = atom;
-  if (!IsCanonical(level.body, vocabulary_.head.arity)) return;
+  // Most candidates are cut, and the test is slow. Cutting a duplicate could only hide a tie class.
+  if (!top_.CanSkipFreely(BoundOf(node.positives)) &&
+      !IsCanonical(level.body, vocabulary_.head.arity)) {
+    return;
+  }
   node.is_open = !Prunes(node.positives);
   if (batch_is_new()) {
     pass_reached_size_ |= node.is_open;
@@ -102,8 +106,12 @@ void Enumerator::Consider(const DraftAtom& atom) {
 }
 
 // Adding an atom never adds coverage, so at best it loses every negative and no positive.
+Merit Enumerator::BoundOf(uint64_t positives) const {
+  return Merit::Of(size_, positives, 0, vocabulary_.positives);
+}
+
 bool Enumerator::Prunes(uint64_t positives) {
-  const Merit bound = Merit::Of(size_, positives, 0, vocabulary_.positives);
+  const Merit bound = BoundOf(positives);
   if (top_.CouldEnter(bound)) return false;
   top_.Skip(bound);
   ++pruned_;

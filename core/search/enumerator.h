@@ -63,6 +63,7 @@ class Enumerator {
   void StartPass();
   bool OpenNextParent();
   void Consider(const DraftAtom& atom);
+  Merit BoundOf(uint64_t positives) const;
   bool Prunes(uint64_t positives);
   void ReadBody(uint32_t depth, uint32_t node, DraftBody& body) const;
 
