@@ -54,6 +54,7 @@ lint: configure $(VENV)/installed
 	$(VENV)/bin/mypy --config-file client/python/pyproject.toml
 	cmake --build $(BUILD) -j $(JOBS) --target rulecov_messages
 	run-clang-tidy-19 -quiet -j $(JOBS) -p $(BUILD) -config-file .clang-tidy '(?<!\.pb)\.(cc|cxx)$$'
+	clang-tidy-19 --quiet tests/fuzz/*.cc -- -std=c++20 -I. -isystem $(BUILD)/proto
 
 bench: all
 	@$(PACKAGES) bench

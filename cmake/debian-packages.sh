@@ -9,7 +9,7 @@ declare -A groups=(
     protobuf-compiler-grpc zlib1g-dev libcurl4-openssl-dev"
   [test]="git openssl python3 python3-venv"
   [bench]="python3 python3-venv swi-prolog-nox"
-  [lint]="clang-format clang-tidy-19 git python3 python3-venv"
+  [lint]="clang-format clang-tidy-19 git libclang-rt-19-dev python3 python3-venv"
   [monitoring]="prometheus"
 )
 

@@ -95,9 +95,11 @@ class LaunchSpec {
   template <typename T, typename Given>
   Binding Bind(const char* name, std::type_identity<T> /*parameter*/, const Given& given) {
     static_assert(std::is_same_v<T, Given>, "an argument must have its parameter's exact type");
-    static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= sizeof(Binding::value));
+    const std::span bytes = std::as_bytes(std::span<const T, 1>(&given, 1));
+    static_assert(std::is_trivially_copyable_v<T> &&
+                  decltype(bytes)::extent <= sizeof(Binding::value));
     Binding binding{name};
-    std::memcpy(binding.value.data(), &given, sizeof(Given));
+    std::memcpy(binding.value.data(), bytes.data(), bytes.size());
     return binding;
   }
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/search/search.h"
@@ -32,10 +34,10 @@ std::string TextOf(Pattern pattern) {
 
 // A rule's text must mean what was scored, which dif(V0,V1) over a table named dif would not.
 absl::Status CheckWritable(const SearchSpace& space, const Dataset& dataset) {
-  std::vector<Signature> signatures;
-  for (const Predicate& predicate : space.body) signatures.push_back(predicate.signature);
+  std::set<Signature> signatures;
+  for (const Predicate& predicate : space.body) signatures.insert(predicate.signature);
   if (signatures.empty()) {
-    for (const auto& [signature, relation] : dataset.relations()) signatures.push_back(signature);
+    for (const auto& [signature, relation] : dataset.relations()) signatures.insert(signature);
   }
   for (const Signature& signature : signatures) {
     const auto reserved = syntax::ReservedAs({.kind = syntax::NodeKind::kCompound,

@@ -95,8 +95,8 @@ absl::StatusOr<ExitCode> RunSearch(const CommonFlags& common, const SearchFlags&
       progress.Note(ProgressNote(state));
       return interrupted ? absl::CancelledError() : absl::OkStatus();
     });
-    if (last.ok()) answer = *std::move(last);
     if (!interrupted) RULECOV_RETURN_IF_ERROR(last.status());
+    if (last.ok()) answer = *std::move(last);
   }
   const double score_seconds = searching.seconds();
   RULECOV_RETURN_IF_ERROR(PrintRanked(answer.best(), common.format));

@@ -100,7 +100,7 @@ class Client {
   absl::StatusOr<Scores> ScoreAll(const DatasetHandle& dataset, const Patterns& patterns,
                                   const ScoreSettings& settings = {}) const {
     Scores scores(patterns.size());
-    const absl::Status status = Score(dataset, patterns, settings, [&](const auto& chunk) {
+    absl::Status status = Score(dataset, patterns, settings, [&](const auto& chunk) {
       scores.Add(chunk);
       return absl::OkStatus();
     });
@@ -117,7 +117,7 @@ class Client {
   absl::StatusOr<BatchMeasures> MeasureAll(const DatasetHandle& dataset, const Patterns& patterns,
                                            const MeasureSettings& settings = {}) const {
     BatchMeasures measures(patterns.size());
-    const absl::Status status = Measure(dataset, patterns, settings, [&](const auto& chunk) {
+    absl::Status status = Measure(dataset, patterns, settings, [&](const auto& chunk) {
       measures.Add(chunk);
       return absl::OkStatus();
     });

@@ -35,7 +35,7 @@ absl::StatusOr<v1::SearchResponse> Client::Search(const DatasetHandle& dataset,
   while (true) {
     v1::SearchRequest request = wanted;
     SetTimeLimit(time_limit_end, request);
-    const absl::Status status = CallOnDataset<v1::SearchResponse>(
+    absl::Status status = CallOnDataset<v1::SearchResponse>(
         *transport_, method::kSearch, dataset, request, settings.deadline, settings.stop, on_state);
     RULECOV_RETURN_IF_ERROR(sink_status);
     if (furthest.end() != v1::SearchResponse::END_UNSPECIFIED) return furthest;

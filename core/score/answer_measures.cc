@@ -132,7 +132,8 @@ class PredictionCounter {
       const Measures part = WalkWords(words, room, tank);
       support += part.support;
       pca_body_size += part.pca_body_size;
-      if ((body_size += part.body_size) > cap) tank.Drain();
+      body_size += part.body_size;
+      if (body_size > cap) tank.Drain();
     });
     if (tank.dry() && body_size <= cap) return std::nullopt;
     return Measures{support, body_size, pca_body_size};

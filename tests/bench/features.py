@@ -95,14 +95,7 @@ def measure(client: rulecov.Client, task: Path) -> Rows:
 
 def search(client: rulecov.Client, task: Path) -> Rows:
     data = client.load(task)
-    found, seconds = timed(
-        lambda: data.search(  # type: ignore[attr-defined, unused-ignore]
-            bias=task / "bias.pl",
-            max_body=SEARCH["max_body"],
-            max_vars=SEARCH["max_vars"],
-            top=SEARCH["top"],
-        )
-    )
+    found, seconds = timed(lambda: data.search(bias=task / "bias.pl", **SEARCH))
     return ((each.positives, each.negatives) for each in found.rules), seconds
 
 

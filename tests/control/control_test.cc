@@ -24,7 +24,7 @@ class CatalogTest : public testing::Test {
   // Each dataset takes 30 of the 100 bytes.
   absl::StatusOr<Catalog::Lease> Add(const std::string& name) {
     Reservation memory(budget_, MemoryUse::kUploads);
-    if (const absl::Status status = memory.Grow(30); !status.ok()) return status;
+    if (absl::Status status = memory.Grow(30); !status.ok()) return status;
     DataSource source;
     source.relations[{name, 0}];
     return catalog_.Insert(Dataset::Build(std::move(source)).value(), std::move(memory));

@@ -62,6 +62,7 @@ TEST(Index, FindsExactlyTheMatchingRows) {
       std::set<std::vector<ValueId>> rows;
       for (int i = 0; i < 500; ++i) {
         std::vector<ValueId> row;
+        row.reserve(columns.size());
         for (auto& column : columns) row.push_back(column.emplace_back(random() % 9 * spread + 5));
         rows.insert(row);
       }

@@ -169,6 +169,7 @@ TEST(BatchSlicerTest, ASliceEqualsTheBatchOfItsPatterns) {
     const FlatBatch direct = BatchOf(chosen);
     const auto arrays = [](const FlatBatch& b) {
       std::vector<std::string> names;
+      names.reserve(b.atom_slots.size() + b.head_slots.size());
       for (const uint32_t slot : b.atom_slots) names.push_back(b.relations[slot].ToString());
       for (const uint32_t slot : b.head_slots) names.push_back(b.head_names[slot]);
       return std::tuple(

@@ -78,7 +78,7 @@ class SteeredBackend final : public Backend {
 
 }  // namespace
 
-TestServer::TestServer(ServiceOptions service, NetworkOptions network) {
+TestServer::TestServer(ServiceOptions service, const NetworkOptions& network) {
   const ServiceLimits limits = LimitsFor(service).value();
   service_ = std::make_unique<Service>(limits, std::make_unique<SteeredBackend>(limits, levers));
   server_ = Server::Start(*service_, network).value();

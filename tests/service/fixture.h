@@ -30,7 +30,7 @@ struct Levers {
 // The real service and CPU back end, on a loopback port of this process.
 class TestServer {
  public:
-  explicit TestServer(ServiceOptions service = {}, NetworkOptions network = {"127.0.0.1:0"});
+  explicit TestServer(ServiceOptions service = {}, const NetworkOptions& network = {"127.0.0.1:0"});
 
   const std::string& address() const { return address_; }
   Service& service() { return *service_; }

@@ -88,8 +88,9 @@ absl::StatusOr<Answers> Measure(const std::string& name, const BackendOptions& o
     total += runs.back().seconds;
   }
   std::ranges::sort(runs, {}, &Run::seconds);
-  Report(name + "_seconds", runs[runs.size() / 2].seconds);
-  Report(name + "_share_on_gpu", 1.0 * runs[runs.size() / 2].on_gpu / batch->size());
+  const Run& median = runs[runs.size() / 2];
+  Report(name + "_seconds", median.seconds);
+  Report(name + "_share_on_gpu", 1.0 * median.on_gpu / batch->size());
 
   ScoreOptions sample{.want_bitsets = true};
   sample.patterns = SamplePatterns(*batch, kSampledBitsets);

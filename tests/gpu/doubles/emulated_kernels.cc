@@ -81,7 +81,8 @@ Addresses AddressesOfCall(const FlatScanPattern* patterns, const auto&...) {
 template <typename T>
 T ArgumentAt(const void* address) {
   T value;
-  std::memcpy(static_cast<void*>(&value), address, sizeof(T));
+  const std::span bytes = std::as_writable_bytes(std::span(&value, 1));
+  std::memcpy(bytes.data(), address, bytes.size());
   return value;
 }
 
