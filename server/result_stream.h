@@ -49,7 +49,9 @@ absl::Status StreamResults(Call& call,
       if (job == nullptr) {
         RULECOV_ASSIGN_OR_RETURN(job, start());
       }
-      RULECOV_ASSIGN_OR_RETURN(chunk, job->Next(kTimeSlice));
+      // At the end of each slice, all threads wait for the slowest pattern.
+      const bool is_alone = call.service().scheduler().has_spare_turn();
+      RULECOV_ASSIGN_OR_RETURN(chunk, job->Next(is_alone ? kFlushInterval : kTimeSlice));
       return absl::OkStatus();
     }));
     if (!chunk.patterns.empty() || !chunk.unfinished.empty()) {

@@ -75,6 +75,11 @@ void Scheduler::WakeCancelled() {
   }
 }
 
+bool Scheduler::has_spare_turn() const {
+  const std::lock_guard lock(mutex_);
+  return turns_ > 1 && short_work_.running.size() + long_work_.running.size() <= 1;
+}
+
 size_t Scheduler::waiting() const {
   const std::lock_guard lock(mutex_);
   return short_work_.waiting.size() + long_work_.waiting.size();

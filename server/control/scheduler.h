@@ -43,6 +43,8 @@ class Scheduler {
   void WakeCancelled();
 
   size_t waiting() const;
+  // Whether a call that arrives now would get a turn at once, beside the only one that has one.
+  bool has_spare_turn() const;
 
  private:
   struct Waiter {
