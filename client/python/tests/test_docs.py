@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[3]
-PAGES = ["docs/python.md", "docs/layouts.md", "docs/popper.md", "docs/graphs.md"]
+PAGES = ["README.md", "docs/python.md", "docs/layouts.md", "docs/popper.md", "docs/graphs.md"]
 # A block of Python, and the block of text that may follow it directly.
 EXAMPLE = re.compile(
     r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE
