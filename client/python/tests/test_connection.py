@@ -88,6 +88,17 @@ def test_a_batch_larger_than_a_message_is_divided(start_server):
         assert data.score([RULE + " " * 1000] * 3000).positives.tolist() == [1] * 3000
 
 
+def test_a_token_file_is_read_as_the_server_reads_it(start_server, tmp_path):
+    tokens = tmp_path / "tokens"
+    tokens.write_bytes(b"\xef\xbb\xbf#team\r\n# Ren\xe9's\r\n\r\n sesame \r\nother\r\n")
+    with rulecov.connect(start_server("--token-file", tokens).address, token_file=tokens) as client:
+        assert client.datasets() == []
+    for text, words in [("# none\n", "tokens: .* no token"), ("\nopen sesame", "tokens:2: ")]:
+        tokens.write_text(text)
+        with pytest.raises(rulecov.InvalidArgumentError, match=words):
+            rulecov.connect(token_file=tokens)
+
+
 def test_mutual_tls_and_tokens(start_server, tmp_path):
     cert, key, tokens = (tmp_path / name for name in ("cert.pem", "key.pem", "tokens"))
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"

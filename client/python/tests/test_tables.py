@@ -176,6 +176,16 @@ def test_unclear_tables_are_refused_with_their_place(client, table, words):
         client.upload({"r": table})
 
 
+@pytest.mark.parametrize("negatives", [[1, 2], np.array([1, 2]), np.array([[1]]), ["a"]])
+def test_positives_and_negatives_need_one_arity(client, negatives):
+    data = client.upload({"r": EDGES}, EDGES, np.empty(0, int))
+    words = "positives have arity 2 but the negatives have arity 1"
+    with pytest.raises(rulecov.DataError, match=words):
+        client.upload({"r": EDGES}, ARRAY, negatives)
+    with pytest.raises(rulecov.DataError, match=words):
+        data.score("f(X,Y):-r(X,Y).", positives=EDGES, negatives=negatives)
+
+
 def test_optional_libraries_are_not_imported():
     program = """
 import sys, rulecov

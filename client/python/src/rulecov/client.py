@@ -37,9 +37,9 @@ def connect(
         spread: The number of calls that share a large batch; one per replica if left out.
     """
     if token is None and token_file is not None:
-        token = Path(token_file).read_text(encoding="utf-8-sig").strip().partition("\n")[0].strip()
-    if token is not None and not re.fullmatch("[!-~]+", token):
-        raise errors.InvalidArgumentError("a token is printable ASCII, without spaces", "BAD_TOKEN")
+        token = _first_token(token_file)
+    elif token is not None:
+        _check_token(token)
     credentials = Tls() if tls is True else tls or None
     server = None
     if address is None:
@@ -51,6 +51,22 @@ def connect(
             raise errors.InvalidArgumentError("server_flags need a server that connect() starts")
     transport = Transport(addresses, credentials, token, retry_for, spread, server)
     return Client(transport, timeout)
+
+
+def _first_token(path: PathLike) -> str:
+    """Reads the server's format: one token a line, among blank lines and `#` comments."""
+    text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
+        if line and not line.startswith("#"):
+            _check_token(line, place=f"{path}:{number}: ")
+            return line
+    raise errors.InvalidArgumentError(f"{path}: the file holds no token", "BAD_TOKEN")
+
+
+def _check_token(token: str, place: str = "") -> None:
+    if not re.fullmatch("[!-~]+", token):
+        message = f"{place}a token is printable ASCII, without spaces"
+        raise errors.InvalidArgumentError(message, "BAD_TOKEN")
 
 
 def _split_addresses(address: str | Sequence[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -56,6 +57,7 @@ class Snapshot:
         coder = ValueCoder()
         self._values: list[UploadPart] = []
         self._tables: list[_EncodedTable] = []
+        unnamed: dict[str, EncodedTensor] = {}
         for role, tables in zip(_LABELS, (relations, positives, negatives), strict=True):
             for name, arity, table in _named_tables(tables):
                 header = TensorTable(name=name, role=role)
@@ -67,12 +69,28 @@ class Snapshot:
                     raise DataError(f"{label}: {error}", error.reason) from None
                 if tensor:
                     self._tables.append(_EncodedTable(header, tensor))
+                    if table is tables and not isinstance(table, Tensor):
+                        unnamed[_LABELS[role]] = tensor
+        _check_one_arity(unnamed)
 
     def parts(self) -> Iterator[UploadPart]:
         yield from self._values
         for table in self._tables:
             yield from (UploadPart(tensor=chunk) for chunk in table.chunks())
         yield UploadPart(end=UploadPart.End())
+
+
+def _check_one_arity(tables: Mapping[str, EncodedTensor]) -> None:
+    """Examples of two arities would be two sets, and each rule would count only one sign."""
+    heads = {label: tensor.messages[0] for label, tensor in tables.items()}
+    arities = {
+        label: len(head.record.types) or math.prod(head.shape[1:])
+        for label, head in heads.items()
+        if head.shape[0]
+    }
+    if len(set(arities.values())) > 1:
+        cause = " but ".join(f"the {label} have arity {arity}" for label, arity in arities.items())
+        raise DataError(cause, "ARITY_MISMATCH")
 
 
 def _named_tables(tables: Examples) -> Iterator[tuple[str, int | None, Table]]:
