@@ -1,12 +1,16 @@
 #include "server/datasets.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "server/assembler.h"
+#include "server/control/host.h"
 #include "server/log.h"
 
 namespace rulecov {
 
 absl::StatusOr<Catalog::Lease> ReceiveDataset(
     Call& call, absl::FunctionRef<absl::StatusOr<const v1::UploadPart*>()> read_part) {
+  // An upload, refused or not, frees more than any other call, and so do its evictions.
+  const absl::Cleanup trim = [&] { TrimHeapPast(call.service().limits().memory_bytes / 4 * 3); };
   Reservation memory(call.memory(), MemoryUse::kUploads);
   Assembler assembler(memory);
   while (true) {

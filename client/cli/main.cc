@@ -14,7 +14,11 @@ namespace {
 class CommandLine {
  public:
   CommandLine() {
-    app_.require_subcommand(1);
+    // Requiring one outright would hide that a command was mistyped.
+    app_.require_subcommand(0, 1);
+    app_.callback([this] {
+      if (app_.get_subcommands().empty()) throw CLI::RequiredError::Subcommand(1);
+    });
     app_.set_version_flag("--version", RULECOV_VERSION);
     AddScore();
     AddSearch();

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
 #include "client/cli/progress.h"
 #include "client/cli/ranked_output.h"
@@ -15,7 +17,22 @@ struct LoadedTask {
   RuleFile rules;
   DatasetHandle dataset;
   std::shared_ptr<const DataSource> own_examples;
+  std::vector<Signature> unused_example_sets;
 };
+
+// A mistyped example forms a set of its own, and would be missing from every count.
+std::vector<Signature> UnusedExampleSets(const DataSource& data, const FlatBatch& batch) {
+  std::set<std::pair<uint32_t, uint32_t>> heads;
+  for (size_t i = 0; i < batch.size(); ++i)
+    heads.insert({batch.head_slots[i], batch.head_arities[i]});
+  std::set<Signature> used;
+  for (const auto& [slot, arity] : heads) used.insert({batch.head_names[slot], arity});
+  std::vector<Signature> unused;
+  for (const auto& [head, examples] : data.examples) {
+    if (!head.name.empty() && !used.contains(head)) unused.push_back(head);
+  }
+  return unused;
+}
 
 absl::StatusOr<LoadedTask> LoadTask(const Client& client, const TaskFlags& files,
                                     const std::string& dataset_id) {
@@ -23,6 +40,7 @@ absl::StatusOr<LoadedTask> LoadTask(const Client& client, const TaskFlags& files
   LoadedTask task;
   RULECOV_ASSIGN_OR_RETURN(auto data, ReadTaskData(files));
   RULECOV_ASSIGN_OR_RETURN(task.rules, ReadTaskRules(files));
+  task.unused_example_sets = UnusedExampleSets(*data, task.rules.batch);
   if (dataset_id.empty()) {
     RULECOV_ASSIGN_OR_RETURN(task.dataset, client.Upload(std::move(data)));
   } else {
@@ -91,6 +109,10 @@ absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& f
           ? PrintTop(task.rules, scores, flags.ranking, common.format)
           : PrintScores(task.rules, scores, settings.want_bitsets, common.format));
 
+  for (const Signature& head : task.unused_example_sets) {
+    absl::FPrintF(stderr, "rulecov: no rule has the head %s, so its examples are in no count\n",
+                  Printable(head.ToString()));
+  }
   const size_t unfinished = std::ranges::count(scores.counts, std::optional<Counts>());
   return PrintSummary(
       {size, unfinished, settings.time_limit, scores.backends, load_seconds, score_seconds},

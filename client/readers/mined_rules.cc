@@ -127,6 +127,8 @@ bool IsAmieLog(std::string_view line) {
   const size_t after_number = line.find_first_not_of("0123456789");
   const bool starts_with_count =
       after_number != 0 && (after_number == kAbsent || line[after_number] == '\t');
+  // In a table without tabs, the figures would become part of a rule's last constant.
+  if (line.starts_with("Rule,") || line.starts_with("Rule;")) return false;
   return !starts_with_count && !line.starts_with('?') && line.find(" ?") == kAbsent &&
          line.find("(?") == kAbsent && line.find(":-") == kAbsent;
 }
@@ -189,6 +191,13 @@ std::optional<Pattern> ParseAmieRule(std::string_view text) {
   const std::vector<std::string_view> head = SplitAt(head_text, gap);
   const std::vector<std::string_view> body = SplitAt(text.substr(0, arrow), gap);
   if (head.size() != 3 || body.size() % 3 != 0) return std::nullopt;
+  // A spreadsheet's quotes or separators must not turn a variable into a constant.
+  const auto is_spoilt = [](std::string_view word) {
+    return (word.starts_with('?') && !IsAmieVariable(word)) || word.starts_with("\"?");
+  };
+  if (std::ranges::any_of(head, is_spoilt) || std::ranges::any_of(body, is_spoilt)) {
+    return std::nullopt;
+  }
   TripleMaker maker(IsAmieVariable);
   Pattern pattern{maker.Make(head[0], head[1], head[2])};
   for (size_t word = 0; word < body.size(); word += 3) {

@@ -56,6 +56,7 @@ class CpuJob final : public ScoreJob {
       RunTurns(1, start + std::min(slice, can_spread ? kTimeBeforeThreads : slice), chunk);
     spread_ = can_spread;
     if (spread_ && !done()) RunTurns(control_.threads(), start + slice, chunk);
+    control_.FreeScratch();
 
     if (control_.cancelled()) return absl::CancelledError("the request was cancelled");
     if (control_.expired()) {

@@ -95,7 +95,7 @@ void RaceLanes(const WalkStep& step, const Sweep& sweep, std::span<const ValueId
     if (sweeps) {
       const int64_t most = sweep.is_forced ? Sweeper::kMaxRows : race.most_visits();
       int64_t visits = most;
-      passed = Sweeper::OfThisThread().Run(sweep, block, visits);
+      passed = line.sweeper().Run(sweep, block, visits);
       if (passed) line.FinishParts(block.size() - (sweep.is_exact ? 0 : std::popcount(*passed)));
       if (!line.Burn((most - visits) / kVisitsPerFuel)) return;
     }

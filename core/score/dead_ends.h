@@ -11,12 +11,6 @@ namespace rulecov {
 // when another takes its slot, which costs only time.
 class DeadEnds {
  public:
-  // One per thread, since clearing it is free but making it is not.
-  static DeadEnds& OfThisThread() {
-    thread_local DeadEnds dead_ends;
-    return dead_ends;
-  }
-
   void Clear() {
     generation_ += kGenerationStep;
     if (generation_ != 0) return;

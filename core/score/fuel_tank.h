@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/plan/executor.h"
-#include "core/score/dead_ends.h"
 #include "core/score/run_control.h"
 
 namespace rulecov {
@@ -32,12 +31,13 @@ class FuelTank {
     WalkOutcome Run(Walker& walker) {
       --fuel_;
       while (fuel_ > 0 || Refill()) {
-        const WalkOutcome outcome = walker.Run(fuel_, dead_ends_);
+        const WalkOutcome outcome = walker.Run(fuel_, scratch_.dead_ends);
         if (outcome != WalkOutcome::kOutOfFuel) return outcome;
       }
       return WalkOutcome::kOutOfFuel;
     }
 
+    Sweeper& sweeper() { return scratch_.sweeper; }
     int64_t& fuel() { return fuel_; }
     // All that this line has used.
     int64_t burnt() const { return drawn_ - fuel_; }
@@ -46,7 +46,7 @@ class FuelTank {
     bool Burn(int64_t fuel) { return (fuel_ -= fuel) > 0 || Refill(); }
 
     void Start(Walker& walker, ValueId lane) {
-      dead_ends_.Clear();
+      scratch_.dead_ends.Clear();
       walker.Start(lane);
     }
 
@@ -72,7 +72,7 @@ class FuelTank {
     }
 
     FuelTank& tank_;
-    DeadEnds& dead_ends_ = DeadEnds::OfThisThread();
+    WalkScratch& scratch_ = tank_.control_.scratch();
     int64_t fuel_ = 0;
     int64_t drawn_ = 0;
     uint32_t parts_done_ = 0;

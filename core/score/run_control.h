@@ -1,5 +1,6 @@
 #pragma once
 
+#include <oneapi/tbb/enumerable_thread_specific.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -8,9 +9,17 @@
 
 #include "absl/time/clock.h"
 #include "core/score/backend.h"
+#include "core/score/dead_ends.h"
+#include "core/score/sweeper.h"
 #include "core/store/index_view.h"
 
 namespace rulecov {
+
+// What one thread reuses from walk to walk.
+struct WalkScratch {
+  DeadEnds dead_ends;
+  Sweeper sweeper;
+};
 
 // The threads of one job, and its reasons to stop. Thread-safe.
 class RunControl {
@@ -24,6 +33,10 @@ class RunControl {
   }
   bool expired() const { return deadline_ != absl::InfiniteFuture() && absl::Now() >= deadline_; }
   bool ShouldStop() const { return cancelled() || expired(); }
+
+  WalkScratch& scratch() { return scratch_.local(); }
+  // No budget counts it, so a job that waits must hold none. Not thread-safe.
+  void FreeScratch() { scratch_.clear(); }
 
   // Calls `run(i)` for each i below `count`, on as many threads as are free.
   template <typename Run>
@@ -44,6 +57,7 @@ class RunControl {
   absl::Time deadline_;
   // One per job, so that the calling thread always has a place in it. It starts on first use.
   tbb::task_arena arena_{threads_};
+  tbb::enumerable_thread_specific<WalkScratch, std::allocator<WalkScratch>> scratch_;
 };
 
 // Long enough to be worth another thread, and short enough to stop promptly.

@@ -8,11 +8,6 @@ constexpr uint32_t kFewestSlots = 1 << 14;
 
 }  // namespace
 
-Sweeper& Sweeper::OfThisThread() {
-  thread_local Sweeper sweeper;
-  return sweeper;
-}
-
 std::optional<Word> Sweeper::Run(const Sweep& sweep, std::span<const ValueId> lanes,
                                  int64_t& visits) {
   Word alive = ~Word{0} >> (kWordBits - lanes.size());

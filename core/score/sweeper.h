@@ -13,9 +13,8 @@ namespace rulecov {
 // branches, which is where a walk loses most of its time.
 class Sweeper {
  public:
-  // One per thread, which keeps its lists. No block may visit more rows than this.
+  // No block may visit more, which bounds the lists.
   static constexpr int64_t kMaxRows = 1 << 17;
-  static Sweeper& OfThisThread();
 
   // Bit i of the result says whether `lanes[i]` passes. Subtracts the values and rows that it
   // visits from `visits`, and returns nothing where that would fall below zero.

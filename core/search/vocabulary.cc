@@ -62,7 +62,8 @@ absl::StatusOr<Vocabulary> Vocabulary::Of(const SearchSpace& space, const Datase
   const ExampleSet* examples = FindExampleSet(dataset.examples(), head.signature);
   if (examples == nullptr) {
     return Refuse(reason::kUnknownExampleSet,
-                  absl::StrCat("there are no examples of ", head.signature.ToString()));
+                  absl::StrCat("there are no examples of ", head.signature.ToString(),
+                               HintAmong(dataset.examples(), head.signature)));
   }
   RULECOV_RETURN_IF_ERROR(CheckBounds(space, head.signature));
   Vocabulary made{.head = head.signature,

@@ -220,9 +220,15 @@ class BatchChecker {
       return Refuse(reason::kArityMismatch, absl::StrCat(arity, " arguments for ", name), place);
     }
     if (batch_->relations_[slot] == nullptr) {
-      return Refuse(reason::kUnknownRelation, absl::StrCat("unknown relation ", name), place);
+      return RefuseRelation(flat_.relations[slot], place);
     }
     return Refuse(reason::kOffsetOutOfRange, "the arguments lie outside the binding codes", place);
+  }
+
+  absl::Status RefuseRelation(const Signature& missing, const Place& place) const {
+    const std::string hint = HintAmong(batch_->dataset_->relations(), missing);
+    return Refuse(reason::kUnknownRelation,
+                  absl::StrCat("unknown relation ", missing.ToString(), hint), place);
   }
 
   static absl::Status RefuseVariable(uint64_t undeclared, const Place& place) {
@@ -254,10 +260,7 @@ class BatchChecker {
           {pattern});
     }
     const Relation* relation = batch_->dataset_->FindRelation(head);
-    if (relation == nullptr) {
-      return Refuse(reason::kUnknownRelation, absl::StrCat("unknown relation ", head.ToString()),
-                    {pattern});
-    }
+    if (relation == nullptr) return RefuseRelation(head, {pattern});
     batch_->heads_.push_back(relation);
     return absl::OkStatus();
   }
@@ -285,8 +288,10 @@ class BatchChecker {
         batch_->has_own_examples() ? *batch_->own_examples_ : batch_->dataset_->examples();
     if (const ExampleSet* found = FindExampleSet(sets, head)) return found;
     if (!head.name.empty()) {
-      return Refuse(reason::kUnknownExampleSet,
-                    absl::StrCat("there are no examples of ", head.ToString()), {pattern});
+      return Refuse(
+          reason::kUnknownExampleSet,
+          absl::StrCat("there are no examples of ", head.ToString(), HintAmong(sets, head)),
+          {pattern});
     }
     const auto fits = [&](const auto& entry) { return entry.first.arity == head.arity; };
     const auto count = std::ranges::count_if(sets, fits);

@@ -50,6 +50,17 @@ class Dataset {
   size_t bytes_ = 0;
 };
 
+// For a message about a table that is missing: names one that may have been meant, if any.
+template <typename Table>
+std::string HintAmong(const std::map<Signature, Table>& tables, const Signature& missing) {
+  auto meant = tables.lower_bound({missing.name, 0});
+  if (meant == tables.end() || meant->first.name != missing.name) {
+    if (tables.size() != 1) return "";
+    meant = tables.begin();
+  }
+  return "; the dataset has " + meant->first.ToString();
+}
+
 // Refuses tables that are ragged or too large, or that hold ids their ValueTable lacks.
 absl::Status CheckSource(const DataSource& source);
 

@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/status_macros.h"
@@ -66,7 +67,8 @@ absl::StatusOr<std::vector<std::string>> ReadTokens(const std::string& path) {
   RULECOV_ASSIGN_OR_RETURN(const std::string text, ReadCredentialFile(path));
   std::vector<std::string> tokens;
   int number = 0;
-  for (auto line : absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), '\n')) {
+  const std::string lines = absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
+  for (auto line : absl::StrSplit(absl::StripPrefix(lines, "\xEF\xBB\xBF"), '\n')) {
     ++number;
     line = absl::StripAsciiWhitespace(line);
     if (line.empty() || line.front() == '#') continue;

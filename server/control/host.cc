@@ -72,6 +72,10 @@ void KeepFreedMemory(int threads) {
   mallopt(M_ARENA_MAX, threads);
 }
 
+void TrimHeapPast(size_t most_bytes) {
+  if (ResidentBytes() > most_bytes) malloc_trim(0);
+}
+
 void WarmHeap() {
   constexpr size_t kHugePage = 2 << 20;
   constexpr size_t kBytes = 6 * kHugePage;

@@ -20,6 +20,9 @@ size_t ResidentBytes();
 // page faults of the next request then cost more than copying it does.
 void KeepFreedMemory(int threads);
 
+// Gives freed memory back to the system if the process holds more than `most_bytes`.
+void TrimHeapPast(size_t most_bytes);
+
 // Takes the page faults of the first requests' buffers now. Call it after KeepFreedMemory.
 void WarmHeap();
 

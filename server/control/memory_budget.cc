@@ -24,9 +24,11 @@ Reservation::Reservation(Reservation&& other, MemoryUse use)
 
 absl::Status Reservation::Grow(size_t more) {
   if (more > budget_.limit() - (account_ != nullptr ? account_->held : bytes_)) {
-    return Refuse(reason::kLargerThanMemory,
-                  absl::StrCat("this needs more than the ", budget_.limit() >> 20,
-                               " MiB that the server has for datasets and requests"));
+    return Refuse(
+        reason::kLargerThanMemory,
+        absl::StrCat(
+            "this needs more than the ", budget_.limit() >> 20,
+            " MiB of memory that the server has for datasets and requests; see its --memory"));
   }
   if (!budget_.Take(more)) {
     return Refuse(reason::kMemoryExhausted, "other requests hold the server's memory");

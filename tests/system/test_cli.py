@@ -34,6 +34,16 @@ class ScoreTest(TestCase):
             },
         )
 
+    def test_examples_that_no_rule_uses_are_named(self):
+        result = rulecov("score", self.task(FACTS, EXAMPLES + " neg(ff(a)).", RULES))
+        self.assertEqual(result.returncode, 0)
+        self.assertIn("no rule has the head ff/1", result.stderr)
+        self.assertNotIn("head f/1", result.stderr)
+
+    def test_a_mistyped_command_is_named(self):
+        self.assert_fails(rulecov("scroe"), "scroe", code=2)
+        self.assert_fails(rulecov(), "subcommand is required", code=2)
+
     def test_a_server_on_either_kind_of_socket_prints_the_same(self):
         expected = self.output("score", DEMO, "--bitsets")
         for listen in ("localhost:0", f"unix:{self.folder}/socket"):
@@ -59,6 +69,7 @@ class ScoreTest(TestCase):
         long_rule = "f(X):-" + ",".join(["p(X)"] * 33) + "."
         for facts, rules, message in (
             (FACTS, RULES + "f(X):-pp(X).", "rules.pl:5: unknown relation pp/1"),
+            (FACTS, RULES + "f(X):-p(X,X).", "rules.pl:5: unknown relation p/2; the dataset has"),
             (FACTS, RULES + "g(X):-p(X).", "rules.pl:5: there are no examples of g/1"),
             (FACTS, RULES + long_rule, "rules.pl:5: "),
             (FACTS + "\np(X):-q(X).", RULES, "bk.pl:2: "),

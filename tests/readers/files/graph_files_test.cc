@@ -57,6 +57,10 @@ TEST_F(GraphFiles, AmieOutputAsSaved) {
   EXPECT_EQ(Rules("?a  p  New York   => ?a  h  X"), "1 h<$0 X>: p<$0 New York>;");
   EXPECT_THAT(Rules(log + "?a  p  ?b  "), StartsWith("r.txt:4: "));
   EXPECT_THAT(Rules(log + "?a  p   => ?a  h  ?b"), StartsWith("r.txt:4: "));
+  for (const char* saved : {"?b  p  ?a   => ?a  h  ?b,0.9,4", "\"?b  p  ?a   => ?a  h  c\"",
+                            "Rule;Support\n?a  p  ?b   => ?a  h  c;4"}) {
+    EXPECT_THAT(Rules(saved), StartsWith("r.txt:1: "));
+  }
   EXPECT_EQ(Rules(log), "r.txt: this file holds no rules");
 }
 
