@@ -74,7 +74,8 @@ double WalkCompiler::ExpectedValues(uint32_t variable, VariableMask bound) const
     passing_share *= matches / domain;
   }
   const double passing = passing_share * (set != nullptr ? set->size : domain);
-  return tried * std::clamp(passing, tried / 16, tried);
+  // One value among many leaves the fewest rows for the later levels to search.
+  return tried * std::clamp(passing, tried / 16, tried) / std::log2(domain + 2);
 }
 
 uint32_t WalkCompiler::TimeComplete(const Factor& factor) const {

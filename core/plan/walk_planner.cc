@@ -28,7 +28,7 @@ VariableMask ComponentOf(const Factor& start, uint32_t cut, const FactorList& fa
 WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* demand,
                                       bool& is_partial) {
   between_outputs_.clear();
-  if (const Outcome outcome = WalkHangingCycles(limit); outcome != Outcome::kSolved) return outcome;
+  if (const Outcome outcome = WalkHangingParts(limit); outcome != Outcome::kSolved) return outcome;
   while (!body_.open.empty()) {
     const VariableMask used = TakeGroup();
     const VariableMask given = used & (~kJoinVariables | body_.outputs);
@@ -62,31 +62,27 @@ WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* deman
   return Outcome::kSolved;
 }
 
-// A cycle that meets the rest of the body in one variable says the same to every example.
+// A part that meets the rest of the body in one variable says the same to every example.
 //   e(V0,A), e(A,B), e(B,C), e(C,A)  ->  e(V0,A), walked(A)
 // A queued walk may fail later, so only the last step of a plan can be one.
-WalkPlanner::Outcome WalkPlanner::WalkHangingCycles(const StepInfo& limit) {
-  if (body_.open.size() < 4 || bench_.strategy == Strategy::kWalk || !bench_.executor.is_eager()) {
+WalkPlanner::Outcome WalkPlanner::WalkHangingParts(const StepInfo& limit) {
+  if (body_.open.size() < 3 || bench_.strategy == Strategy::kWalk || !bench_.executor.is_eager()) {
     return Outcome::kSolved;
   }
   const VariableMask inner = kJoinVariables & ~body_.outputs;
   VariableMask used = 0;
   VariableMask twice = 0;
-  VariableMask thrice = 0;
   for (const Factor& factor : body_.open) {
-    thrice |= twice & factor.mask;
     twice |= used & factor.mask;
     used |= factor.mask;
   }
   if ((used & ~inner) == 0) return Outcome::kSolved;
-  for (const uint32_t cut : BitsOf(thrice & inner)) {
+  for (const uint32_t cut : BitsOf(twice & inner)) {
     const auto start = std::ranges::find_if(body_.open, [&](const Factor& factor) {
-      if (!factor.Has(cut)) return false;
+      if (!factor.Has(cut) || !factor.node->is_listable()) return false;
       const VariableMask rest = ComponentOf(factor, cut, body_.open) & ~MaskOf(cut);
-      const auto closes = [&](const Factor& other) {
-        return other.Has(cut) && (other.mask & rest) != 0 && other.node->is_listable();
-      };
-      return (rest & ~inner) == 0 && std::ranges::count_if(body_.open, closes) > 1;
+      const auto hangs = [&](const Factor& other) { return (other.mask & rest) != 0; };
+      return (rest & ~inner) == 0 && std::ranges::count_if(body_.open, hangs) > 1;
     });
     if (start == body_.open.end()) continue;
     const VariableMask rest = ComponentOf(*start, cut, body_.open) & ~MaskOf(cut);
@@ -109,7 +105,7 @@ WalkPlanner::Outcome WalkPlanner::WalkHangingCycles(const StepInfo& limit) {
     }
     body_.with_set &= ~rest;
     if (!body_.AddSet(set, cut) || !eliminator_.FoldLeaves()) return Outcome::kNoSolution;
-    return WalkHangingCycles(limit);
+    return WalkHangingParts(limit);
   }
   return Outcome::kSolved;
 }

@@ -46,7 +46,7 @@ class WalkPlanner {
     const Node* within = nullptr;  // If present, the only lanes that matter.
   };
 
-  Outcome WalkHangingCycles(const StepInfo& limit);
+  Outcome WalkHangingParts(const StepInfo& limit);
   VariableMask TakeGroup();
   const Node* Demanded(const Demand& demand, uint32_t lane_variable);
   bool NarrowToReachable(VariableMask heads);

@@ -15,12 +15,18 @@ void SortWords(std::vector<uint64_t>& words) {
     hwy::Sorter()(words.data(), words.size(), hwy::SortAscending());
 }
 
+// A column, and how it is packed into a sort key: as distances from `low`, in `bits` bits.
+struct PackedColumn {
+  const ValueId* values;
+  ValueId low;
+  uint32_t bits;
+};
+
 // The distinct rows in ascending order, by stable sorts from the last column to the first. Each
 // sorts as many columns as fit in one word above the row's place so far.
-std::vector<uint32_t> DistinctRowsInOrder(std::span<const ValueId* const> columns, uint32_t rows) {
+std::vector<uint32_t> DistinctRowsInOrder(std::span<const PackedColumn> columns, uint32_t rows) {
   std::vector<uint32_t> order(rows);
   std::iota(order.begin(), order.end(), 0);
-  if (rows == 0) return order;
   std::vector<uint64_t> keys(order.begin(), order.end());
   std::vector<uint32_t> sorted(rows);
   const uint32_t place_bits = std::bit_width(rows);
@@ -34,28 +40,40 @@ std::vector<uint32_t> DistinctRowsInOrder(std::span<const ValueId* const> column
     used_bits = place_bits;
   };
   for (size_t position = columns.size(); position-- > 0;) {
-    const ValueId* column = columns[position];
-    const auto [low, high] = std::ranges::minmax(std::span(column, rows));
-    const uint32_t bits = std::bit_width(high - low);
+    const auto [values, low, bits] = columns[position];
     if (bits == 0) continue;
     if (used_bits + bits > 64) sort();
-    for (uint32_t i = 0; i < rows; ++i) keys[i] |= uint64_t{column[order[i]] - low} << used_bits;
+    for (uint32_t i = 0; i < rows; ++i) keys[i] |= uint64_t{values[order[i]] - low} << used_bits;
     used_bits += bits;
   }
   sort();
-  // Column by column, since a comparison of whole rows would end unpredictably.
-  std::vector<uint32_t>& differences = sorted;
-  std::ranges::fill(differences, 0);
-  for (const ValueId* column : columns) {
-    for (uint32_t i = 1; i < rows; ++i) differences[i] |= column[order[i]] ^ column[order[i - 1]];
-  }
-  uint32_t kept = 1;
-  for (uint32_t i = 1; i < rows; ++i) {
-    order[kept] = order[i];
-    kept += differences[i] != 0 ? 1 : 0;
-  }
-  order.resize(kept);
+  const auto same_row = [&](uint32_t a, uint32_t b) {
+    return std::ranges::all_of(
+        columns, [&](const PackedColumn& column) { return column.values[a] == column.values[b]; });
+  };
+  order.erase(std::unique(order.begin(), order.end(), same_row), order.end());
   return order;
+}
+
+// The same for rows that fit in one word each, which are then their own keys.
+std::vector<uint64_t> DistinctKeysInOrder(std::span<const PackedColumn> columns, uint32_t rows) {
+  std::vector<uint64_t> keys(rows);
+  for (const auto [values, low, bits] : columns) {
+    for (size_t i = 0; i < rows; ++i) keys[i] = keys[i] << bits | (values[i] - low);
+  }
+  SortWords(keys);
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  return keys;
+}
+
+Window WindowOf(std::span<const ValueId> column) {
+  ValueId low = ~ValueId{0};
+  ValueId high = 0;
+  for (const ValueId id : column) {
+    low = std::min(low, id);
+    high = std::max(high, id);
+  }
+  return column.empty() ? Window{} : Window{low, high - low + 1};
 }
 
 size_t DirectorySize(const IndexView& view) { return (view.keys.size >> view.shift) + 2; }
@@ -64,37 +82,41 @@ size_t DirectorySize(const IndexView& view) { return (view.keys.size >> view.shi
 
 Index::Index(std::span<const ValueId* const> columns, uint32_t rows) {
   view_.arity = static_cast<uint16_t>(columns.size());
-  const auto allocate = [&](size_t distinct_rows) {
-    view_.rows = static_cast<uint32_t>(distinct_rows);
-    if (!columns.empty() && rows > 0) {
-      const auto [low, high] = std::ranges::minmax(std::span(columns[0], rows));
-      view_.keys = {low, high - low + 1};
-    }
-    // Small relations may spend more per row on direct lookup, which is the walk's inner step.
-    const size_t most_buckets =
-        std::max<size_t>(2 * distinct_rows, std::min<size_t>(64 * distinct_rows, 1 << 17));
-    while ((view_.keys.size >> view_.shift) > most_buckets) ++view_.shift;
-    block_.resize(distinct_rows * columns.size() + DirectorySize(view_));
-    view_.block = block_.data();
-  };
-  if (columns.size() == 2) {
-    std::vector<uint64_t> pairs(rows);
-    for (uint32_t i = 0; i < rows; ++i) pairs[i] = uint64_t{columns[0][i]} << 32 | columns[1][i];
-    SortWords(pairs);
-    allocate(std::unique(pairs.begin(), pairs.end()) - pairs.begin());
-    for (uint32_t row = 0; row < view_.rows; ++row) {
-      block_[row] = static_cast<ValueId>(pairs[row] >> 32);
-      block_[size_t{view_.rows} + row] = static_cast<ValueId>(pairs[row]);
+  std::vector<PackedColumn> packed;
+  uint32_t row_bits = 0;
+  for (const ValueId* column : columns) {
+    const Window window = WindowOf({column, rows});
+    if (packed.empty()) view_.keys = window;
+    const uint32_t bits = std::bit_width(std::max(window.size, 1U) - 1);
+    packed.push_back({column, window.first, bits});
+    row_bits += bits;
+  }
+  if (row_bits < 64) {
+    const std::vector<uint64_t> keys = DistinctKeysInOrder(packed, rows);
+    ValueId* cell = Allocate(keys.size());
+    for (const auto [values, low, bits] : packed) {
+      row_bits -= bits;
+      const uint64_t mask = (uint64_t{1} << bits) - 1;
+      for (const uint64_t key : keys) *cell++ = low + static_cast<ValueId>(key >> row_bits & mask);
     }
   } else {
-    const std::vector<uint32_t> order = DistinctRowsInOrder(columns, rows);
-    allocate(order.size());
-    uint32_t* cell = block_.data();
+    const std::vector<uint32_t> order = DistinctRowsInOrder(packed, rows);
+    ValueId* cell = Allocate(order.size());
     for (const ValueId* column : columns) {
       for (const uint32_t row : order) *cell++ = column[row];
     }
   }
   if (!columns.empty()) FillDirectory();
+}
+
+ValueId* Index::Allocate(size_t rows) {
+  view_.rows = static_cast<uint32_t>(rows);
+  // Small relations may spend more per row on direct lookup, which is the walk's inner step.
+  const size_t most_buckets = std::max<size_t>(2 * rows, std::min<size_t>(64 * rows, 1 << 17));
+  while ((view_.keys.size >> view_.shift) > most_buckets) ++view_.shift;
+  block_.resize(rows * view_.arity + DirectorySize(view_));
+  view_.block = block_.data();
+  return block_.data();
 }
 
 void Index::FillDirectory() {

@@ -20,6 +20,7 @@ class Index {
   size_t bytes() const { return block_.capacity() * sizeof(uint32_t); }
 
  private:
+  ValueId* Allocate(size_t rows);
   void FillDirectory();
 
   std::vector<uint32_t> block_;
