@@ -16,9 +16,16 @@ struct WalkProbe {
     kConstant,  // The one variable is `constant`.
   };
 
+  // A wide relation is probed at several levels, with one more variable each time. A probe can
+  // leave its rows in a slot, for the next to go on from.
+  static constexpr uint8_t kSlots = 24;
+  static constexpr uint8_t kNoSlot = kSlots;
+
   Kind kind;
   bool negated;
   uint8_t length;
+  uint8_t from_slot = kNoSlot;
+  uint8_t to_slot = kNoSlot;
   uint8_t variables[kMaxAtomArity];
   ValueId constant;
   IndexView index;
@@ -135,9 +142,8 @@ class Walker {
   static constexpr uint32_t kNoDriver = ~0U;
 
   struct Cursor {
-    const ValueId* column;  // Null when `range` runs over the ids of the level's set.
     RowRange range;
-    uint32_t driver;
+    uint32_t driver;  // kNoDriver when `range` runs over the ids of the level's set.
   };
 
   template <typename DeadEnds>
@@ -153,13 +159,13 @@ class Walker {
 
   RULECOV_HOST_DEVICE void Open(uint32_t depth) {
     const WalkLevel& level = step_.levels[depth];
-    Cursor best{nullptr, {level.set.window.first, level.set.window.end()}, kNoDriver};
+    Cursor best{{level.set.window.first, level.set.window.end()}, kNoDriver};
     uint32_t fewest = level.set_size;
     for (uint32_t i = level.first_probe; i < level.end_drivers && fewest > 0; ++i) {
       const WalkProbe& probe = step_.probes[i];
-      const RowRange range = Match(probe, probe.length - 1);
+      const RowRange range = MatchAllButLast(probe);
       if (range.size() > fewest) continue;
-      best = {probe.index.column(probe.length - 1), range, i};
+      best = {range, i};
       fewest = range.size();
     }
     cursors_[depth] = best;
@@ -170,9 +176,11 @@ class Walker {
   template <typename Accept>
   RULECOV_HOST_DEVICE bool Advance(const WalkLevel& level, Cursor& cursor, int64_t& fuel,
                                    Accept accept) {
-    const ValueId* column = cursor.column;
+    const WalkProbe* driver = cursor.driver != kNoDriver ? step_.probes + cursor.driver : nullptr;
+    const ValueId* column = driver != nullptr ? driver->index.column(driver->length - 1) : nullptr;
     const SetView set = level.set;
     const uint32_t probe_count = level.end_probes - level.first_probe - (column != nullptr ? 1 : 0);
+    RowRange& driver_rows = slots_[driver != nullptr ? driver->to_slot : WalkProbe::kNoSlot];
     RowRange range = cursor.range;
     int64_t left = fuel;
     bool accepted = false;
@@ -181,7 +189,9 @@ class Walker {
       ValueId value = range.begin;
       if (column != nullptr) {
         value = column[range.begin];
-        range.begin = IndexView::EndOfRun(column, range);
+        const uint32_t end = IndexView::EndOfRun(column, range);
+        driver_rows = {range.begin, end};
+        range.begin = end;
         if (set.words != nullptr && !set.Holds(value)) continue;
       } else {
         if (set.words != nullptr) value = set.NextFrom(value, range.end);
@@ -205,25 +215,33 @@ class Walker {
     return accepted;
   }
 
-  RULECOV_HOST_DEVICE bool AllPass(uint32_t first, uint32_t end, uint32_t skipped) const {
+  RULECOV_HOST_DEVICE bool AllPass(uint32_t first, uint32_t end, uint32_t skipped) {
     for (uint32_t i = first; i < end; ++i) {
       if (i != skipped && Matches(step_.probes[i]) == step_.probes[i].negated) return false;
     }
     return true;
   }
 
-  RULECOV_HOST_DEVICE bool Matches(const WalkProbe& probe) const {
+  RULECOV_HOST_DEVICE bool Matches(const WalkProbe& probe) {
     const auto value = [&](uint32_t i) { return values_[probe.variables[i]]; };
-    if (probe.kind == WalkProbe::Kind::kRows) return !Match(probe, probe.length).empty();
+    if (probe.kind == WalkProbe::Kind::kRows) {
+      const uint32_t last = probe.length - 1;
+      const RowRange rows = last == 0
+                                ? probe.index.Find(value(0))
+                                : probe.index.Narrow(MatchAllButLast(probe), last, value(last));
+      slots_[probe.to_slot] = rows;
+      return !rows.empty();
+    }
     if (probe.kind == WalkProbe::Kind::kTable) return probe.table.Holds(value);
     return value(0) == (probe.kind == WalkProbe::Kind::kSame ? value(1) : probe.constant);
   }
 
-  // The rows that start with the probe's first `length` variables.
-  RULECOV_HOST_DEVICE RowRange Match(const WalkProbe& probe, uint32_t length) const {
-    if (length == 0) return {0, probe.index.rows};
+  // The rows that start with the probe's variables before its last.
+  RULECOV_HOST_DEVICE RowRange MatchAllButLast(const WalkProbe& probe) const {
+    if (probe.from_slot != WalkProbe::kNoSlot) return slots_[probe.from_slot];
+    if (probe.length == 1) return {0, probe.index.rows};
     RowRange range = probe.index.Find(values_[probe.variables[0]]);
-    for (uint32_t i = 1; i < length; ++i) {
+    for (uint32_t i = 1; i + 1 < probe.length; ++i) {
       range = probe.index.Narrow(range, i, values_[probe.variables[i]]);
     }
     return range;
@@ -233,6 +251,7 @@ class Walker {
   int32_t depth_ = -1;
   ValueId values_[kVariableCount];
   Cursor cursors_[kMaxJoinVariables];
+  RowRange slots_[WalkProbe::kSlots + 1];  // Nothing reads the last.
 };
 
 }  // namespace rulecov

@@ -9,6 +9,8 @@ WalkStep WalkCompiler::Compile(std::span<const Factor> factors, VariableMask giv
   factors_ = factors;
   levels_.clear();
   probes_.clear();
+  latest_probes_.assign(factors.size(), kNoProbe);
+  slot_count_ = 0;
   OrderVariables(given, wanted);
 
   for (uint32_t i = 0; i < factors.size(); ++i) {
@@ -136,6 +138,13 @@ void WalkCompiler::AddRowsProbe(const Factor& factor, uint32_t time) {
                   .length = static_cast<uint8_t>(CountBound(factor, time)),
                   .index = bench_.store.IndexOf(node, order.first(CountBound(factor, kNever - 1)))};
   for (uint32_t i = 0; i < probe.length; ++i) probe.variables[i] = factor.list[order[i]];
+  // Only within one factor, since a thread with a share of the first level sees only some rows.
+  uint16_t& latest = latest_probes_[&factor - factors_.data()];
+  if (probe.length > 2 && latest != kNoProbe && probes_[latest].length + 1 == probe.length &&
+      slot_count_ < WalkProbe::kSlots) {
+    probe.from_slot = probes_[latest].to_slot = slot_count_++;
+  }
+  latest = probes_.size();
   probes_.push_back(probe);
 }
 

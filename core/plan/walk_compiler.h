@@ -21,6 +21,7 @@ class WalkCompiler {
 
  private:
   static constexpr uint8_t kNever = 0xFF;
+  static constexpr uint16_t kNoProbe = 0xFFFF;
 
   void OrderVariables(VariableMask given, VariableMask wanted);
   double ExpectedValues(uint32_t variable, VariableMask bound) const;
@@ -38,6 +39,8 @@ class WalkCompiler {
   std::array<uint8_t, kVariableCount> times_;
   std::vector<WalkLevel> levels_;
   std::vector<WalkProbe> probes_;
+  std::vector<uint16_t> latest_probes_;  // By factor.
+  uint8_t slot_count_ = 0;
 };
 
 }  // namespace rulecov

@@ -57,6 +57,7 @@ TEST(Index, FindsExactlyTheMatchingRows) {
   std::mt19937 random(2);
   // A wide spread of keys makes the directory coarser than one bucket a key.
   for (const uint32_t spread : {1, 1'000'000}) {
+    // Three columns of the wide spread do not fit in one sort key.
     for (const uint32_t arity : {2, 3}) {
       std::vector<std::vector<ValueId>> columns(arity);
       std::set<std::vector<ValueId>> rows;
