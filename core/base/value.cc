@@ -55,7 +55,11 @@ void ValueTable::InternAll(std::span<const int64_t> numbers, std::vector<ValueId
   constexpr size_t kLookahead = 16;
   for (size_t i = 0; i < numbers.size(); ++i) {
     const auto ahead = static_cast<uint64_t>(numbers[std::min(i + kLookahead, numbers.size() - 1)]);
-    if (ahead < small_ids_.size()) __builtin_prefetch(&small_ids_[ahead]);
+    if (ahead < small_ids_.size()) {
+      __builtin_prefetch(&small_ids_[ahead]);
+    } else {
+      signed_ids_.prefetch(static_cast<int64_t>(ahead));
+    }
     const auto number = static_cast<uint64_t>(numbers[i]);
     const bool is_known = number < small_ids_.size() && small_ids_[number] != kUnassigned;
     ids[first + i] = is_known ? small_ids_[number] : InternSigned(numbers[i]);

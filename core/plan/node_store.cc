@@ -174,11 +174,16 @@ ShortKey NodeStore::KeyOfWhereHolds(const Factor& rows, const Factor& test) {
 const Node* NodeStore::WhereHolds(const Factor& rows, const Factor& test) {
   const ShortKey key = KeyOfWhereHolds(rows, test);
   if (const Node* known = Find(key)) return known;
-  absl::InlinedVector<const ValueId*, kMaxTestArity> columns;
-  for (const uint8_t variable : test.arguments()) {
-    columns.push_back(rows.node->relation->column(rows.DimensionOf(variable)).data());
+  // With an index in the order of the rows, the lookups run through it from start to end.
+  const std::span indexes = test.node->relation->indexes();
+  const uint32_t leading =
+      test.Has(rows.list[0]) && indexes.size() > 1 ? test.DimensionOf(rows.list[0]) : 0;
+  const IndexView& index = indexes[leading].view();
+  absl::InlinedVector<const ValueId*, kMaxTestArity> columns(test.node->arity);
+  for (uint32_t i = 0; i < columns.size(); ++i) {
+    columns[Relation::ColumnIn(leading, i)] =
+        rows.node->relation->column(rows.DimensionOf(test.list[i])).data();
   }
-  const IndexView& index = test.node->relation->indexes().front().view();
   const auto holds = [&](uint32_t row) {
     RowRange range = index.Find(columns[0][row]);
     for (uint32_t i = 1; i < columns.size(); ++i) range = index.Narrow(range, i, columns[i][row]);

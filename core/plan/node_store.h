@@ -19,6 +19,7 @@ namespace rulecov {
 enum class Operation : uint32_t {
   kAnd,
   kAny,
+  kColumn,
   kComparison,
   kEliminate,
   kFilled,

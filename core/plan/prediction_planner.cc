@@ -38,10 +38,9 @@ WalkPlanner::Outcome PlanPredictions(const MeasuredRule& rule, const StepInfo& l
   predictions.firsts = values_of(first)->table.AsSet();
   predictions.seconds = values_of(second)->table.AsSet();
   predictions.first_is_functional = predictions.first_position == rule.functional_position();
-  std::array<Argument, 2> projection{NodeStore::kFirstLocal, NodeStore::kFirstLocal};
-  projection[rule.functional_position()] = 0;
-  const Node* known = bench.store.Selection(rule.relation(), projection, false);
-  predictions.known = bench.tables.WithLanes(known, 0)->table.AsSet();
+  predictions.known =
+      bench.tables.Column(bench.store.Stored(rule.relation()), rule.functional_position())
+          ->table.AsSet();
 
   if (body.open.empty()) {
     predictions.form =
@@ -59,6 +58,11 @@ WalkPlanner::Outcome PlanPredictions(const MeasuredRule& rule, const StepInfo& l
     predictions.walk = *walk;
     predictions.firsts = walk->candidates;
     while (walk->levels[predictions.listed_level].variable != second) ++predictions.listed_level;
+    // Listing has no early exit, so the walk could never win a race.
+    if (bench.strategy == Strategy::kAuto || bench.strategy == Strategy::kSweep) {
+      Sweep sweep = Sweep::Of(body.open, MaskOf(first), first, body, MaskOf(second));
+      if (sweep.is_exact) predictions.sweep = std::move(sweep);
+    }
   }
   return Outcome::kSolved;
 }

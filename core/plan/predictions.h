@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "core/plan/sweep.h"
 #include "core/plan/walk.h"
 
 namespace rulecov {
@@ -25,6 +27,7 @@ struct Predictions {
   std::vector<TableView> tables;  // With `second` as their lanes.
   WalkStep walk{};
   uint32_t listed_level = 0;
+  std::optional<Sweep> sweep;  // Of kWalk, if one can list the same values.
 };
 
 }  // namespace rulecov

@@ -49,10 +49,10 @@ PairList ChooseForest(PairList pairs, VariableMask given) {
 }
 
 // A branch that ends in a join variable says the same about every lane.
-void DropBareBranches(PairList& forest, VariableMask given) {
+void DropBareBranches(PairList& forest, VariableMask ends) {
   while (true) {
     VariableMask used = 0;
-    VariableMask inner = given;
+    VariableMask inner = ends;
     for (const Pair& pair : forest) inner |= std::exchange(used, used | pair.needed) & pair.needed;
     if ((used & ~inner) == 0) return;
     const auto is_bare = [&](const Pair& pair) { return (pair.needed & ~inner) != 0; };
@@ -71,8 +71,8 @@ std::span<const uint32_t> ExamplesInOrder(const ExampleSet& examples, VariableMa
 }  // namespace
 
 Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t lane_variable,
-                const Body& body) {
-  const VariableMask needed = NeededVariables(factors, given | body.with_set);
+                const Body& body, VariableMask listed) {
+  const VariableMask needed = NeededVariables(factors, given | listed | body.with_set);
   PairList pairs;
   for (const Factor& factor : factors) {
     const Node& node = *factor.node;
@@ -82,7 +82,7 @@ Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t la
     }
   }
   PairList forest = ChooseForest(std::move(pairs), given);
-  DropBareBranches(forest, given);
+  DropBareBranches(forest, given | listed);
 
   Sweep sweep{.is_exact = forest.size() == factors.size()};
   const ExampleSet& examples = body.lanes->examples();
@@ -111,6 +111,7 @@ Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t la
     }
     sweep.links.push_back(link);
   }
+  if ((numbered & listed) != 0) sweep.root = numbers[LowestBit(listed)];
   if (lane_variable == kExampleVariable && !forest.empty()) {
     sweep.lane_order = ExamplesInOrder(examples, numbered & kHeadVariables);
   }

@@ -15,7 +15,8 @@ namespace rulecov {
 //   e(V0,A), e(A,B), e(B,V1)  ->  V0 - A - B - V1
 // Factors that fit no tree are left out, and the walk then has only the remaining lanes to try.
 struct Sweep {
-  // A join variable, or one occurrence of a given variable. Every leaf is one of the latter.
+  // A join variable, or one occurrence of a given variable. Every leaf is one of the latter, or the
+  // root.
   struct Vertex {
     const ValueId* by_lane = nullptr;  // If a given variable is not the lane itself, its values.
     SetView set;                       // Absent when it has no words.
@@ -33,13 +34,15 @@ struct Sweep {
   static constexpr uint32_t kMaxVertices = kMaxJoinVariables + kMaxBodyAtoms;
 
   // `factors` are connected by join variables. The sweep has no links if none is of use.
+  // `listed` holds the one join variable whose values are wanted, if any.
   static Sweep Of(std::span<const Factor> factors, VariableMask given, uint32_t lane_variable,
-                  const Body& body);
+                  const Body& body, VariableMask listed = 0);
 
   absl::InlinedVector<Vertex, 16> vertices;
   absl::InlinedVector<Link, 16> links;
-  bool is_exact = true;    // Whether no factor was left out.
-  bool is_forced = false;  // Whether to use it even where walking is quicker.
+  uint32_t root = kMaxVertices;  // The listed variable's vertex, which passes nothing on.
+  bool is_exact = true;          // Whether no factor was left out.
+  bool is_forced = false;        // Whether to use it even where walking is quicker.
   // If lanes are examples, all of them, with those that start from the same value together.
   std::span<const uint32_t> lane_order;
 };

@@ -208,6 +208,13 @@ const Node* TableMaker::ScanRows(const Node& node, const Layout& layout, bool co
                 TableWork(layout.words()) + step.rows.size() * kWorkPerScatteredRow);
 }
 
+const Node* TableMaker::Column(const Node* rows, uint32_t dimension) {
+  const ShortKey key(Operation::kColumn, dimension, rows->id);
+  if (const Node* known = store_.Find(key)) return known;
+  return store_.Remember(
+      key, Run({.rows = rows, .kept_count = 1, .kept = {static_cast<uint8_t>(dimension)}}));
+}
+
 Cost TableMaker::CostOf(const SemiJoin& join) {
   const double words = LayoutOf(join).words();
   const double work = CheapestRowSource(join).work + TableWork(words);

@@ -60,6 +60,9 @@ class TableMaker {
   // The part of a node that is not listable which lies within `layout`.
   const Node* Restrict(const Node& node, const Layout& layout);
 
+  // The values of one dimension of a relation node.
+  const Node* Column(const Node* rows, uint32_t dimension);
+
   const Node* Run(const SemiJoin& join);
   static Cost CostOf(const SemiJoin& join);
 

@@ -1,9 +1,9 @@
+#include <array>
 #include <atomic>
-#include <memory>
-#include <utility>
-#include <vector>
+#include <optional>
 
 #include "core/score/answers.h"
+#include "core/score/distinct_values.h"
 #include "core/score/fuel_tank.h"
 #include "core/score/simd.h"
 
@@ -24,38 +24,19 @@ uint64_t CountFacts(const IndexView& facts, ValueId key, Predicate is_predicted)
   return std::count_if(facts.column(1) + rows.begin, facts.column(1) + rows.end, is_predicted);
 }
 
-// A set of ids within a window that clears in time proportional to its size.
-class DistinctValues {
- public:
-  explicit DistinctValues(Window window)
-      : window_(window),
-        seen_(window.size),
-        list_(std::make_unique_for_overwrite<ValueId[]>(window.size + 1)) {}
-
-  // Without a branch, since whether a value is new cannot be predicted.
-  void Add(ValueId id) {
-    list_[size_] = id;
-    size_ += std::exchange(seen_[id - window_.first], Seen::kYes) == Seen::kNo ? 1 : 0;
+// How many lanes the entries have, of those that `wanted` gives for their values.
+template <typename Wanted>
+uint64_t CountLanes(std::span<const Sweeper::Entry> entries, Wanted wanted) {
+  constexpr size_t kAtOnce = 256;
+  std::array<Word, kAtOnce> words;
+  uint64_t count = 0;
+  for (size_t size = 0; !entries.empty(); entries = entries.subspan(size)) {
+    size = std::min(entries.size(), kAtOnce);
+    for (size_t i = 0; i < size; ++i) words[i] = entries[i].lanes & wanted(entries[i].value);
+    count += simd::CountOnes(words.data(), size);
   }
-  bool Has(ValueId id) const {
-    return window_.Holds(id) && seen_[id - window_.first] == Seen::kYes;
-  }
-  std::span<const ValueId> list() const { return {list_.get(), size_}; }
-
-  void Clear() {
-    for (const ValueId id : list()) seen_[id - window_.first] = Seen::kNo;
-    size_ = 0;
-  }
-
- private:
-  // Not a character type, whose stores would make the compiler reload the walk's state.
-  enum class Seen : uint8_t { kNo, kYes };
-
-  Window window_;
-  std::vector<Seen> seen_;
-  std::unique_ptr<ValueId[]> list_;
-  size_t size_ = 0;
-};
+  return count;
+}
 
 // Counts one rule's predictions, one value of the first argument at a time.
 class PredictionCounter {
@@ -163,6 +144,35 @@ class PredictionCounter {
     if (known_seconds > 0) measures.support += CountFacts(by_first_, first, is_predicted);
   }
 
+  // Adds the predictions of up to 64 values. Returns false if they are too many for a sweep.
+  [[gnu::noinline]] bool AddSwept(std::span<const ValueId> firsts, FuelTank::Line& line,
+                                  Measures& measures) const {
+    const Sweep& sweep = *predictions_.sweep;
+    Sweeper& sweeper = line.sweeper();
+    int64_t visits = Sweeper::kMaxRows;
+    std::optional<Word> left = sweeper.Run(sweep, firsts, visits);
+    Measures sum = measures;
+    if (left.value_or(0) != 0) {
+      Word known = *left;
+      for (uint32_t i = 0; i < firsts.size() && predictions_.first_is_functional; ++i) {
+        known &= ~(Word{!predictions_.known.Holds(firsts[i])} << i);
+      }
+      sum.body_size += CountLanes(sweeper.Listed(sweep), [&](ValueId /*second*/) { return *left; });
+      if (known != 0) {
+        sum.pca_body_size += CountLanes(sweeper.Listed(sweep), [&](ValueId second) {
+          return predictions_.first_is_functional || predictions_.known.Holds(second) ? known : 0;
+        });
+        left = sweeper.KeepPaired(sweep, firsts, known, by_first_, visits);
+        sum.support += CountLanes(sweeper.Listed(sweep), [&](ValueId /*second*/) { return known; });
+      }
+    }
+    line.Burn((Sweeper::kMaxRows - visits) / Sweeper::kVisitsPerFuel);
+    if (!left) return false;
+    line.FinishParts(firsts.size());
+    measures = sum;
+    return true;
+  }
+
   [[gnu::flatten]] Measures WalkWords(RowRange words, uint64_t room, FuelTank& tank) const {
     const uint32_t level = predictions_.listed_level;
     const uint32_t variable = predictions_.walk.levels[level].variable;
@@ -187,8 +197,19 @@ class PredictionCounter {
           measures);
       seconds.Clear();
     };
+    std::array<ValueId, 2 * kWordBits> waiting;
+    size_t count = 0;
     for (uint32_t word = words.begin; word < words.end && !tank.dry(); ++word) {
-      predictions_.firsts.ForEachIn(word, walk_from);
+      predictions_.firsts.ForEachIn(word, [&](ValueId first) { waiting[count++] = first; });
+      while (count >= (word + 1 < words.end ? kWordBits : 1) && measures.body_size <= room) {
+        const std::span block =
+            std::span(waiting).first(count).last(std::min<size_t>(count, kWordBits));
+        if (!predictions_.sweep || !AddSwept(block, line, measures)) {
+          std::ranges::for_each(block, walk_from);
+        }
+        count -= block.size();
+      }
+      if (measures.body_size > room) break;
     }
     return measures;
   }

@@ -11,8 +11,6 @@
 namespace rulecov {
 namespace {
 
-constexpr int64_t kVisitsPerFuel = 4;
-
 // Of the lanes that `lane_of` gives for the bits of `wanted`, those that have a solution.
 template <typename LaneOf>
 [[gnu::flatten]] Word WalkLanes(const WalkStep& step, Word wanted, LaneOf lane_of,
@@ -55,8 +53,8 @@ struct Race {
   }
   // A block may cost a few times what walking it would.
   int64_t most_visits() const {
-    return std::min(Sweeper::kMaxRows, (sweep_leads() ? 4 : 1) * kVisitsPerFuel * kWordBits *
-                                           walked.fuel / walked.lanes);
+    return std::min(Sweeper::kMaxRows, (sweep_leads() ? 4 : 1) * Sweeper::kVisitsPerFuel *
+                                           kWordBits * walked.fuel / walked.lanes);
   }
 
   Tally walked;
@@ -97,7 +95,7 @@ void RaceLanes(const WalkStep& step, const Sweep& sweep, std::span<const ValueId
       int64_t visits = most;
       passed = line.sweeper().Run(sweep, block, visits);
       if (passed) line.FinishParts(block.size() - (sweep.is_exact ? 0 : std::popcount(*passed)));
-      if (!line.Burn((most - visits) / kVisitsPerFuel)) return;
+      if (!line.Burn((most - visits) / Sweeper::kVisitsPerFuel)) return;
     }
     Word found = passed.value_or(~Word{0} >> (kWordBits - block.size()));
     if (!passed || !sweep.is_exact) {

@@ -45,9 +45,22 @@ std::optional<Word> Sweeper::Run(const Sweep& sweep, std::span<const ValueId> la
     reached |= uint64_t{1} << target;
     open_links &= ~sweep.vertices[leaf].links;
     leaves &= ~(uint64_t{1} << leaf | uint64_t{1} << target);
-    if (std::has_single_bit(sweep.vertices[target].links & open_links)) add_leaf(target);
+    if (std::has_single_bit(sweep.vertices[target].links & open_links) && target != sweep.root) {
+      add_leaf(target);
+    }
   }
   return alive;
+}
+
+std::optional<Word> Sweeper::KeepPaired(const Sweep& sweep, std::span<const ValueId> lanes,
+                                        Word wanted, const IndexView& pairs, int64_t& visits) {
+  Frontier& leaf = frontiers_[sweep.root == 0 ? 1 : 0];
+  Seed({}, lanes, leaf);
+  FindRows(pairs, wanted, leaf);
+  if (leaf.rows > visits) return std::nullopt;
+  visits -= leaf.rows;
+  Spread(leaf, pairs.column(1));
+  return Intersect(frontiers_[sweep.root]);
 }
 
 // Neighbouring lanes with the same value share an entry.

@@ -13,14 +13,6 @@ namespace rulecov {
 // branches, which is where a walk loses most of its time.
 class Sweeper {
  public:
-  // No block may visit more, which bounds the lists.
-  static constexpr int64_t kMaxRows = 1 << 17;
-
-  // Bit i of the result says whether `lanes[i]` passes. Subtracts the values and rows that it
-  // visits from `visits`, and returns nothing where that would fall below zero.
-  std::optional<Word> Run(const Sweep& sweep, std::span<const ValueId> lanes, int64_t& visits);
-
- private:
   // A value, and the lanes that reach it.
   struct Entry {
     Word lanes;
@@ -28,6 +20,21 @@ class Sweeper {
     RowRange rows;  // Of a leaf's link.
   };
 
+  // No block may visit more, which bounds the lists.
+  static constexpr int64_t kMaxRows = 1 << 17;
+  static constexpr int64_t kVisitsPerFuel = 4;
+
+  // Bit i of the result says whether `lanes[i]` passes. Subtracts the values and rows that it
+  // visits from `visits`, and returns nothing where that would fall below zero.
+  std::optional<Word> Run(const Sweep& sweep, std::span<const ValueId> lanes, int64_t& visits);
+
+  // After a Run that left lanes, the values of the sweep's root.
+  std::span<const Entry> Listed(const Sweep& sweep) { return frontiers_[sweep.root].entries(); }
+  // Keeps only those that a binary relation pairs with their lane. Returns as Run does.
+  std::optional<Word> KeepPaired(const Sweep& sweep, std::span<const ValueId> lanes, Word wanted,
+                                 const IndexView& pairs, int64_t& visits);
+
+ private:
   struct Slot {
     Word lanes;  // 0 if the slot is free.
     ValueId value;
