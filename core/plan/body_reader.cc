@@ -63,7 +63,8 @@ bool AddTest(Factor factor, Workbench& bench) {
   const Node& node = *factor.node;
   if (node.empty()) return true;
   if (node.arity == 0) return false;
-  if (node.arity > kMaxDimensions || bench.strategy == Strategy::kWalk) {
+  if (node.arity > kMaxDimensions || bench.strategy == Strategy::kWalk ||
+      bench.strategy == Strategy::kSweep) {
     return bench.body.Add(factor);
   }
   Layout layout{node.arity};

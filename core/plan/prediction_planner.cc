@@ -61,7 +61,10 @@ WalkPlanner::Outcome PlanPredictions(const MeasuredRule& rule, const StepInfo& l
     // Listing has no early exit, so the walk could never win a race.
     if (bench.strategy == Strategy::kAuto || bench.strategy == Strategy::kSweep) {
       Sweep sweep = Sweep::Of(body.open, MaskOf(first), first, body, MaskOf(second));
-      if (sweep.is_exact) predictions.sweep = std::move(sweep);
+      if (sweep.is_exact) {
+        predictions.sweep = std::move(sweep);
+        predictions.confirmation = walks.Confirmation(first, second);
+      }
     }
   }
   return Outcome::kSolved;

@@ -9,7 +9,7 @@ enum class Strategy : uint8_t {
   kAuto,      // Whatever costs least.
   kWalk,      // The indexed walk alone.
   kSemiJoin,  // Every semi-join reduction, then the walk.
-  kSweep,     // The same, with a sweep before or in place of the walk.
+  kSweep,     // The same, with a sweep before or in place of the walk, and no table for a test.
   kLanes,     // Bit lanes wherever their tables fit in memory.
 };
 

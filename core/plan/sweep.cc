@@ -84,7 +84,7 @@ Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t la
   PairList forest = ChooseForest(std::move(pairs), given);
   DropBareBranches(forest, given | listed);
 
-  Sweep sweep{.is_exact = forest.size() == factors.size()};
+  Sweep sweep;
   const ExampleSet& examples = body.lanes->examples();
   std::array<uint8_t, kVariableCount> numbers;
   VariableMask numbered = 0;
@@ -112,6 +112,21 @@ Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t la
     sweep.links.push_back(link);
   }
   if ((numbered & listed) != 0) sweep.root = numbers[LowestBit(listed)];
+  size_t applied = forest.size();
+  for (const Factor& factor : factors) {
+    const bool is_inequality = factor.node->kind == Node::Kind::kSame && factor.node->negated;
+    if (!is_inequality || (factor.mask & ~numbered) != 0) continue;
+    for (const uint32_t end : {0, 1}) {
+      const uint32_t number = numbers[factor.list[end]];
+      const uint32_t other = numbers[factor.list[1 - end]];
+      Vertex& vertex = sweep.vertices[number];
+      const bool is_last = number == sweep.root && !HasSeveral(vertex.links);
+      if (vertex.is_given || !(sweep.vertices[other].is_given || is_last)) continue;
+      vertex.differs_from |= uint64_t{1} << other;
+      ++applied;
+    }
+  }
+  sweep.is_exact = applied == factors.size();
   if (lane_variable == kExampleVariable && !forest.empty()) {
     sweep.lane_order = ExamplesInOrder(examples, numbered & kHeadVariables);
   }

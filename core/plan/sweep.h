@@ -22,6 +22,8 @@ struct Sweep {
     SetView set;                       // Absent when it has no words.
     bool is_given = false;
     uint64_t links = 0;
+    // The vertices that it must not equal: given ones or, for the root, any.
+    uint64_t differs_from = 0;
   };
 
   // Two columns of a relation. Entry i of each array serves a pass from end i to the other.

@@ -136,6 +136,8 @@ class Walker {
       return false;
     });
   }
+  // Sets a given variable other than the lane's, before Start.
+  RULECOV_HOST_DEVICE void Bind(uint32_t variable, ValueId value) { values_[variable] = value; }
   RULECOV_HOST_DEVICE ValueId value(uint32_t variable) const { return values_[variable]; }
 
  private:

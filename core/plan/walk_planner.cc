@@ -122,6 +122,12 @@ std::optional<WalkStep> WalkPlanner::Enumerate(uint32_t lane_variable, uint32_t 
   return step;
 }
 
+WalkStep WalkPlanner::Confirmation(uint32_t lane_variable, uint32_t other) {
+  WalkStep step = confirmation_compiler_.Compile(body_.open, MaskOf(lane_variable) | MaskOf(other));
+  step.lane_variable = lane_variable;
+  return step;
+}
+
 double WalkPlanner::CountStarts(uint32_t lane_variable) {
   group_ = body_.open;
   uint64_t prechecked = 0;

@@ -28,6 +28,9 @@ class WalkPlanner {
   // which must have a set. It has no table. Returns nothing if it has no candidates.
   std::optional<WalkStep> Enumerate(uint32_t lane_variable, uint32_t listed);
 
+  // A walk over all open factors for when `other` is given too. Enumerate's stays valid.
+  WalkStep Confirmation(uint32_t lane_variable, uint32_t other);
+
   // How many lanes Enumerate would start from.
   double CountStarts(uint32_t lane_variable);
 
@@ -59,6 +62,7 @@ class WalkPlanner {
   Body& body_;
   Eliminator& eliminator_;
   WalkCompiler compiler_;
+  WalkCompiler confirmation_compiler_{bench_};
   FactorList group_;
   FactorList between_outputs_;
   FactorKey key_;

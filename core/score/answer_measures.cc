@@ -144,6 +144,19 @@ class PredictionCounter {
     if (known_seconds > 0) measures.support += CountFacts(by_first_, first, is_predicted);
   }
 
+  void ConfirmDoubtful(std::span<const ValueId> firsts, FuelTank::Line& line) const {
+    Walker walker(predictions_.confirmation);
+    for (const Sweeper::Entry& second : line.sweeper().Doubtful()) {
+      walker.Bind(predictions_.walk.levels[predictions_.listed_level].variable, second.value);
+      Word found = 0;
+      for (const uint32_t lane : BitsOf(second.lanes)) {
+        line.Start(walker, firsts[lane]);
+        if (line.Run(walker) == WalkOutcome::kFound) found |= Word{1} << lane;
+      }
+      if (found != 0) line.sweeper().Confirm(*predictions_.sweep, second.value, found);
+    }
+  }
+
   // Adds the predictions of up to 64 values. Returns false if they are too many for a sweep.
   [[gnu::noinline]] bool AddSwept(std::span<const ValueId> firsts, FuelTank::Line& line,
                                   Measures& measures) const {
@@ -153,6 +166,7 @@ class PredictionCounter {
     std::optional<Word> left = sweeper.Run(sweep, firsts, visits);
     Measures sum = measures;
     if (left.value_or(0) != 0) {
+      ConfirmDoubtful(firsts, line);
       Word known = *left;
       for (uint32_t i = 0; i < firsts.size() && predictions_.first_is_functional; ++i) {
         known &= ~(Word{!predictions_.known.Holds(firsts[i])} << i);

@@ -11,6 +11,7 @@ constexpr uint32_t kFewestSlots = 1 << 14;
 std::optional<Word> Sweeper::Run(const Sweep& sweep, std::span<const ValueId> lanes,
                                  int64_t& visits) {
   Word alive = ~Word{0} >> (kWordBits - lanes.size());
+  doubtful_.clear();
   uint64_t open_links = ~uint64_t{0};
   uint64_t leaves = 0;
   uint64_t reached = 0;
@@ -40,8 +41,12 @@ std::optional<Word> Sweeper::Run(const Sweep& sweep, std::span<const ValueId> la
     const auto [link, end] = link_of(leaf);
     const uint32_t target = link.ends[1 - end];
     Spread(frontiers_[leaf], link.targets[end]);
-    alive &= (reached >> target & 1) != 0 ? Intersect(frontiers_[target])
-                                          : Collect(sweep.vertices[target].set, frontiers_[target]);
+    if ((reached >> target & 1) != 0) {
+      alive &= Intersect(frontiers_[target]);
+    } else {
+      const Word doubtful = Withhold(sweep, sweep.vertices[target]);
+      alive &= doubtful | Collect(sweep.vertices[target].set, frontiers_[target]);
+    }
     reached |= uint64_t{1} << target;
     open_links &= ~sweep.vertices[leaf].links;
     leaves &= ~(uint64_t{1} << leaf | uint64_t{1} << target);
@@ -50,6 +55,12 @@ std::optional<Word> Sweeper::Run(const Sweep& sweep, std::span<const ValueId> la
     }
   }
   return alive;
+}
+
+void Sweeper::Confirm(const Sweep& sweep, ValueId value, Word lanes) {
+  Frontier& root = frontiers_[sweep.root];
+  root.Reserve(root.size + 1)[root.size] = {lanes, value};
+  ++root.size;
 }
 
 std::optional<Word> Sweeper::KeepPaired(const Sweep& sweep, std::span<const ValueId> lanes,
@@ -143,6 +154,32 @@ void Sweeper::Spread(Frontier& leaf, const ValueId* targets) {
   }
   used_count_ = used - used_slots_.data();
   std::fill_n(starts, rows, 0);
+}
+
+Word Sweeper::Withhold(const Sweep& sweep, const Sweep::Vertex& vertex) {
+  // All lookups come first, because a slot that loses its lanes would end a search early.
+  clashes_.clear();
+  for (const bool is_given : {true, false}) {
+    for (const uint32_t other : BitsOf(vertex.differs_from)) {
+      if (sweep.vertices[other].is_given != is_given) continue;
+      for (const Entry& entry : frontiers_[other].entries()) {
+        const uint32_t slot = SlotOf(entry.value, slots_.data(), slot_mask_);
+        if ((slots_[slot].lanes & entry.lanes) != 0)
+          clashes_.push_back({entry.lanes, slot, is_given});
+      }
+    }
+  }
+  Word left = 0;
+  for (const Clash& clash : clashes_) {
+    Slot& slot = slots_[clash.slot];
+    const Word lanes = slot.lanes & clash.lanes;
+    slot.lanes &= ~lanes;
+    if (clash.is_certain || lanes == 0) continue;
+    if (vertex.set.words != nullptr && !vertex.set.Holds(slot.value)) continue;
+    doubtful_.push_back({lanes, slot.value});
+    left |= lanes;
+  }
+  return left;
 }
 
 Word Sweeper::Collect(const SetView& set, Frontier& frontier) {

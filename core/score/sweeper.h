@@ -28,8 +28,12 @@ class Sweeper {
   // visits from `visits`, and returns nothing where that would fall below zero.
   std::optional<Word> Run(const Sweep& sweep, std::span<const ValueId> lanes, int64_t& visits);
 
-  // After a Run that left lanes, the values of the sweep's root.
+  // After a Run that left lanes, and for those lanes: the values of the sweep's root.
   std::span<const Entry> Listed(const Sweep& sweep) { return frontiers_[sweep.root].entries(); }
+  // What Listed lacks because the same lanes also reach the value at a vertex that must differ from
+  // the root. Another path may still lead there, which only a walk can tell.
+  std::span<const Entry> Doubtful() const { return doubtful_; }
+  void Confirm(const Sweep& sweep, ValueId value, Word lanes);
   // Keeps only those that a binary relation pairs with their lane. Returns as Run does.
   std::optional<Word> KeepPaired(const Sweep& sweep, std::span<const ValueId> lanes, Word wanted,
                                  const IndexView& pairs, int64_t& visits);
@@ -56,11 +60,21 @@ class Sweeper {
   static void FindRows(const IndexView& index, Word alive, Frontier& frontier);
   void Spread(Frontier& leaf, const ValueId* targets);
   // These return the lanes that are left.
+  Word Withhold(const Sweep& sweep, const Sweep::Vertex& vertex);
   Word Collect(const SetView& set, Frontier& frontier);
   Word Intersect(Frontier& frontier);
   static uint32_t SlotOf(ValueId value, const Slot* slots, uint32_t slot_mask);
 
+  // Lanes to take out of a slot.
+  struct Clash {
+    Word lanes;
+    uint32_t slot;
+    bool is_certain;
+  };
+
   std::array<Frontier, Sweep::kMaxVertices> frontiers_;
+  std::vector<Clash> clashes_;
+  std::vector<Entry> doubtful_;
   // A hash table of what one leaf reaches. Abseil's would branch on whether each value is new.
   std::vector<Slot> slots_;
   uint32_t slot_mask_ = 0;

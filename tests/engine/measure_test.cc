@@ -115,6 +115,33 @@ TEST(Measures, EqualOracle) {
   EXPECT_GT(supported, 500);
 }
 
+// So many values that inequalities stay tests, and neighbours so near that paths often turn back.
+TEST(Measures, SweepsAgreeWithTheWalkUnderObjectIdentity) {
+  Task task = ParseTask("", "", R"(
+      e(X,Y) :- e(X,A), g(Y,A).                  e(X,Y) :- e(X,A), e(B,A), g(B,Y).
+      g(X,Y) :- e(A,X), g(A,B), e(Y,B), odd(Y).  g(X,Y) :- e(X,A), g(A,Y), g(X,B), e(Y,B).
+      e(X,Y) :- e(X,A), g(A,B), e(B,C), g(Y,C).  e(X,Y) :- e(X,A), g(A,B), e(B,Y), g(X,B).)");
+  std::mt19937 random(1);
+  for (int64_t node = 0; node < 20'000; ++node) {
+    for (const char* name : {"e", "e", "g", "g"}) {
+      const auto step = static_cast<int64_t>(random() % 5) - 2 + (random() % 9 == 0 ? 1 << 14 : 0);
+      task.facts[{name, 2}].push_back({node, (node + step) % 20'000});
+    }
+    if (node % 2 == 1) task.facts[{"odd", 1}].push_back({node});
+  }
+  const auto batch = MeasureBatchOf(task);
+  for (const bool identity : {false, true}) {
+    const auto measure = [&](Strategy strategy) {
+      return ScoreAll(*MakeCpuBackend({.threads = 2}), batch,
+                      {.strategy = strategy, .measure = {.object_identity = identity}})
+          ->measures;
+    };
+    const std::vector<Measures> expected = measure(Strategy::kWalk);
+    for (const Measures& each : expected) ASSERT_GT(each.support, 20);
+    EXPECT_EQ(measure(Strategy::kAuto), expected);
+  }
+}
+
 TEST(Measures, PathsAgreeAcrossStrategiesThreadsAndCaps) {
   Task task = ParseTask("", "",
                         "e(X,Y):-e(X,A),e(A,B),e(B,Y). e(X,Y):-e(A,X),e(A,B),e(C,B),e(C,Y). "
