@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times uploads from NumPy beside DuckDB, and a flat batch from Python beside the C++ client.
 
-Every figure is a median over fresh servers and databases, whose runs take turns. CPU time is the
-one to read on a busy machine. It needs the packages `rulecov` and `duckdb`.
+Every figure is a median over fresh servers and databases. CPU time is the one to read on a busy
+machine. It needs the packages `rulecov` and `duckdb`.
 """
 
 import argparse
@@ -105,9 +105,11 @@ def medians(runs: int, measure: Callable[[], dict[str, float]]) -> dict[str, flo
 def compare_uploads(facts: int, runs: int, *, wide: bool) -> None:
     edges = random_edges(facts, wide=wide)
     tenth = random_edges(facts // 10, wide=wide)
-    took = medians(
-        runs, lambda: time_upload("all", edges) | time_duckdb(edges) | time_upload("tenth", tenth)
-    )
+    # One after another, because a virtual machine's host takes back memory that has lain free, and
+    # only the larger cases would pay to get it again.
+    took = medians(runs, lambda: time_upload("all", edges))
+    took |= medians(runs, lambda: time_upload("tenth", tenth))
+    took |= medians(runs, lambda: time_duckdb(edges))
     for clock in CLOCKS:
         ours, theirs, small = (took[f"{name} {clock}"] for name in ("all", "duckdb", "tenth"))
         labels = ["63-bit keys" if wide else "From 0", clock]
