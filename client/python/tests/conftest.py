@@ -1,12 +1,16 @@
 """The tests run against the real `rulecov-server` and `rulecov`, which must be on PATH."""
 
 import itertools
+import signal
 import subprocess
 import types
 
 import pytest
 
 import rulecov
+
+# A background job inherits an ignored SIGINT, and the tests of Ctrl-C would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
