@@ -19,7 +19,9 @@
 namespace rulecov {
 namespace {
 
-constexpr size_t kCapMiB = 160;
+constexpr size_t kCapMiB = 200;
+// The default under such a cap. The rest is for the program, and for what malloc holds back.
+constexpr size_t kBudgetMiB = kCapMiB / 5 * 4;
 constexpr size_t kHugeBytes = 256 << 20;
 
 std::string Repeated(const std::string& unit, size_t bytes) {
@@ -38,7 +40,7 @@ class MemoryCapTest : public testing::Test {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input[0], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
-    const std::string memory = absl::StrCat("--memory=", kCapMiB, "MiB");
+    const std::string memory = absl::StrCat("--memory=", kBudgetMiB, "MiB");
     const char* arguments[] = {
         RULECOV_SERVER_PATH, "--listen=127.0.0.1:0", memory.c_str(),     "--backend=cpu",
         "--threads=2",       "--exit-with-stdin",    "--log-level=warn", nullptr};
