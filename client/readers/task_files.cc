@@ -148,7 +148,7 @@ absl::StatusOr<FlatRules> ReadRules(const path& path) {
   Flattener flattener;
   const auto add = [&](const Pattern& pattern, RuleOrigin origin) {
     rules.origins.push_back(std::move(origin));
-    return LocateRefusal(flattener.Add(pattern), path.string(), rules.origins);
+    return LocateRefusal(flattener.Add(pattern), path.native(), rules.origins);
   };
   RULECOV_RETURN_IF_ERROR(ForEachRule(file.text, file.name, RuleDialect::kProlog, add));
   if (rules.origins.empty()) return RefusePath(path, "this file holds no rules");

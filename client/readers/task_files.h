@@ -27,12 +27,12 @@ absl::Status ReadFacts(const std::filesystem::path& path, const TableOptions& op
 absl::Status ReadExamples(const std::filesystem::path& path, const TableOptions& options,
                           DataSource& data);
 
-// Reads Prolog rules and queries. A file with none is refused.
 struct FlatRules {
   FlatBatch batch;
   std::vector<RuleOrigin> origins;
 };
 
+// Reads Prolog rules and queries. A file with none is refused.
 absl::StatusOr<FlatRules> ReadRules(const std::filesystem::path& path);
 
 // Rewrites the refusal of a pattern as "file:line: cause".

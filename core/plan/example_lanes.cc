@@ -57,6 +57,14 @@ Layout ExampleLanes::LiftedLayout(const Factor& factor) const {
   return layout;
 }
 
+uint32_t ExampleLanes::NarrowestHead(VariableMask positions) const {
+  uint32_t narrowest = LowestBit(positions);
+  for (const uint32_t head : BitsOf(positions)) {
+    if (examples_.stats(head).distinct < examples_.stats(narrowest).distinct) narrowest = head;
+  }
+  return narrowest;
+}
+
 Cost ExampleLanes::CostOfLift(const Factor& factor) {
   if (factor.Has(kExampleVariable) || store_.Has(LiftKey(factor))) return {};
   const Layout layout = LiftedLayout(factor);

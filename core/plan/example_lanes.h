@@ -32,6 +32,9 @@ class ExampleLanes {
   // The same, of the examples in one set.
   const Node* Values(uint32_t position, const Node* numbers);
 
+  // Of some head positions, the one with the fewest values.
+  uint32_t NarrowestHead(VariableMask positions) const;
+
   // With one argument and no example twice, an example's value can stand for its number.
   bool values_identify_examples() const {
     return examples_.arity() == 1 && examples_.stats(0).distinct == examples_.size();

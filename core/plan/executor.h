@@ -49,8 +49,8 @@ class Executor {
   // Whether a step was cut short. It stays true until the planner has returned.
   virtual bool interrupted() const = 0;
 
-  // If is_eager(): the number of bits set in a finished table, whose words
-  // the planner may then read and move.
+  // If is_eager(): the number of bits set in a finished table, whose words the planner may then
+  // read and move.
   virtual std::optional<uint64_t> Inspect(const TableView& table) = 0;
   // Says that only the first `words` of the latest table are still needed. It follows Inspect, or
   // a step that was cut short.

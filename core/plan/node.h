@@ -44,6 +44,7 @@ struct Node {
   bool is_rows() const { return kind == Kind::kRows && !negated; }
   // Tables and relations can supply values; other nodes can only test them.
   bool is_listable() const { return is_table() || is_rows(); }
+  bool is_inequality() const { return kind == Kind::kSame && negated; }
   bool empty() const { return size == 0; }
 
   uint32_t OriginColumn(uint32_t dimension) const { return origin_columns >> 4 * dimension & 0xF; }

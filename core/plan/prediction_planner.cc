@@ -62,8 +62,10 @@ WalkPlanner::Outcome PlanPredictions(const MeasuredRule& rule, const StepInfo& l
     if (bench.strategy == Strategy::kAuto || bench.strategy == Strategy::kSweep) {
       Sweep sweep = Sweep::Of(body.open, MaskOf(first), first, body, MaskOf(second));
       if (sweep.is_exact) {
+        if (sweep.vertices[sweep.root].differs_from != 0) {
+          predictions.confirmation = walks.Confirmation(first, second);
+        }
         predictions.sweep = std::move(sweep);
-        predictions.confirmation = walks.Confirmation(first, second);
       }
     }
   }

@@ -28,7 +28,7 @@ struct Predictions {
   WalkStep walk{};
   uint32_t listed_level = 0;
   std::optional<Sweep> sweep;  // Of kWalk, if one can list the same values.
-  WalkStep confirmation{};     // For the pairs that the sweep is in doubt of.
+  WalkStep confirmation{};     // Set if the sweep can be in doubt of a pair.
 };
 
 }  // namespace rulecov

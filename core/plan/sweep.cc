@@ -60,14 +60,6 @@ void DropBareBranches(PairList& forest, VariableMask ends) {
   }
 }
 
-std::span<const uint32_t> ExamplesInOrder(const ExampleSet& examples, VariableMask heads) {
-  uint32_t narrowest = LowestBit(heads);
-  for (const uint32_t head : BitsOf(heads)) {
-    if (examples.stats(head).distinct < examples.stats(narrowest).distinct) narrowest = head;
-  }
-  return {examples.by_value(narrowest).view().column(1), examples.size()};
-}
-
 }  // namespace
 
 Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t lane_variable,
@@ -114,8 +106,7 @@ Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t la
   if ((numbered & listed) != 0) sweep.root = numbers[LowestBit(listed)];
   size_t applied = forest.size();
   for (const Factor& factor : factors) {
-    const bool is_inequality = factor.node->kind == Node::Kind::kSame && factor.node->negated;
-    if (!is_inequality || (factor.mask & ~numbered) != 0) continue;
+    if (!factor.node->is_inequality() || (factor.mask & ~numbered) != 0) continue;
     for (const uint32_t end : {0, 1}) {
       const uint32_t number = numbers[factor.list[end]];
       const uint32_t other = numbers[factor.list[1 - end]];
@@ -128,7 +119,8 @@ Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t la
   }
   sweep.is_exact = applied == factors.size();
   if (lane_variable == kExampleVariable && !forest.empty()) {
-    sweep.lane_order = ExamplesInOrder(examples, numbered & kHeadVariables);
+    const uint32_t head = body.lanes->NarrowestHead(numbered & kHeadVariables);
+    sweep.lane_order = {examples.by_value(head).view().column(1), examples.size()};
   }
   return sweep;
 }

@@ -69,6 +69,11 @@ struct SetView {
   }
 };
 
+template <typename Visit>
+void ForEachMember(const SetView& set, Visit visit) {
+  for (uint32_t word = 0; word < WordCount(set.window); ++word) set.ForEachIn(word, visit);
+}
+
 // A set of tuples. One dimension runs along the bits (the lanes); each combination of the others
 // (the keys) has one row of words. Rows are stored with the last key varying fastest.
 struct TableView {

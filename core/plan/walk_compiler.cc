@@ -118,7 +118,7 @@ void WalkCompiler::AddLevel(uint32_t depth) {
   if (!has_driver) level.end_drivers = probes_.size();
   for (const Factor& factor : factors_) {
     if (factor.node->is_rows() || TimeComplete(factor) != time) continue;
-    if (factor.node->kind == Node::Kind::kSame && factor.node->negated) {
+    if (factor.node->is_inequality()) {
       level.differs_from |= factor.mask & ~MaskOf(level.variable);
     } else {
       AddTestProbe(factor);

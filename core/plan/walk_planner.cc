@@ -158,11 +158,7 @@ const Node* WalkPlanner::Demanded(const Demand& demand, uint32_t lane_variable) 
 // head variable with the fewest. These sets depend only on the path so far, so many rules share
 // them, and they end most walks from the other side early. Returns false if one is empty.
 bool WalkPlanner::NarrowToReachable(VariableMask heads) {
-  uint32_t source = LowestBit(heads);
-  const ExampleSet& examples = body_.lanes->examples();
-  for (const uint32_t head : BitsOf(heads)) {
-    if (examples.stats(head).distinct < examples.stats(source).distinct) source = head;
-  }
+  const uint32_t source = body_.lanes->NarrowestHead(heads);
   body_.sets[source] = body_.lanes->Values(source);
   body_.with_set |= MaskOf(source);
   const absl::Cleanup restore = [&] { body_.with_set &= kJoinVariables; };

@@ -12,11 +12,6 @@ namespace {
 
 uint64_t SizeOf(const SetView& set) { return simd::CountOnes(set.words, WordCount(set.window)); }
 
-template <typename Visit>
-void ForEachMember(const SetView& set, Visit visit) {
-  for (uint32_t word = 0; word < WordCount(set.window); ++word) set.ForEachIn(word, visit);
-}
-
 // How many of the facts that start with `key` end in a value for which `is_predicted` holds.
 template <typename Predicate>
 uint64_t CountFacts(const IndexView& facts, ValueId key, Predicate is_predicted) {

@@ -66,9 +66,7 @@ std::vector<ValueId> ListLanes(const SetView& candidates, uint32_t count, const 
   ValueId* next = lanes.data();
   // Few lanes share little in any order.
   if (sweep.lane_order.empty() || count < sweep.lane_order.size() / 8) {
-    for (uint32_t word = 0; word < WordCount(candidates.window); ++word) {
-      candidates.ForEachIn(word, [&](ValueId lane) { *next++ = lane; });
-    }
+    ForEachMember(candidates, [&](ValueId lane) { *next++ = lane; });
   } else {
     for (const ValueId lane : sweep.lane_order) {
       *next = lane;
