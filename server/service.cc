@@ -48,6 +48,11 @@ std::span<const Method> Methods() {
   return kMethods;
 }
 
+const Method* FindMethod(std::string_view path) {
+  const auto found = std::ranges::find(Methods(), path, &Method::path);
+  return found != Methods().end() ? &*found : nullptr;
+}
+
 absl::StatusOr<std::unique_ptr<Service>> Service::Create(const ServiceOptions& options) {
   RULECOV_ASSIGN_OR_RETURN(const ServiceLimits limits, LimitsFor(options));
   RULECOV_ASSIGN_OR_RETURN(auto backend,

@@ -29,6 +29,8 @@ struct Method {
 
 // Every RPC of the service.
 std::span<const Method> Methods();
+// Null if there is none.
+const Method* FindMethod(std::string_view path);
 
 // The service without a network: what all calls share. Thread-safe.
 class Service {

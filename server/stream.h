@@ -28,6 +28,9 @@ class Stream {
 
   // Set from another thread once nobody waits for the answer.
   std::atomic<bool> cancelled = false;
+
+ protected:
+  static absl::Status Gone() { return absl::CancelledError("the call was cancelled"); }
 };
 
 }  // namespace rulecov

@@ -1,7 +1,5 @@
 #include "client/cli/local_transport.h"
 
-#include <algorithm>
-
 #include "core/base/status_macros.h"
 #include "server/service.h"
 
@@ -40,9 +38,8 @@ class LocalTransport final : public Transport {
   explicit LocalTransport(std::unique_ptr<Service> service) : service_(std::move(service)) {}
 
   absl::Status Run(const Exchange& exchange) override {
-    const auto method =
-        std::ranges::find(Methods(), std::string_view(exchange.method), &Method::path);
-    if (method == Methods().end()) return absl::UnimplementedError(exchange.method);
+    const Method* method = FindMethod(exchange.method);
+    if (method == nullptr) return absl::UnimplementedError(exchange.method);
     LocalStream stream(exchange);
     const std::stop_callback cancel(exchange.stop, [&] {
       stream.cancelled = true;

@@ -69,8 +69,6 @@ class GrpcService::CallStream final : public Stream {
     return done;
   }
 
-  static absl::Status Gone() { return absl::CancelledError("the call was cancelled"); }
-
   const TokenSet& tokens_;
   grpc::ServerContext& context_;
   RawStream& raw_;

@@ -2,18 +2,19 @@
 """Runs Popper with its own tester and with rulecov, compares their rules, and prints a table.
 
 Run it with a Python that has Popper and rulecov installed, and rulecov's programs on PATH. The
-search phase lasts from the first generated rule to the last, or to the one given by --rules. CPU
-time includes rulecov's server.
+search phase lasts from the first generated rule to the last, or to the one given by --rules.
+Figures are medians of --runs runs, in which the testers take turns.
 """
 
 import argparse
 import contextlib
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -25,12 +26,14 @@ from harness import print_header, print_row
 import rulecov
 from rulecov.popper import testing_with
 
+TESTERS = ("prolog", "rulecov", "server")
+
 
 @dataclass
 class Search:
     rules: list[str] = field(default_factory=list)
     seconds: float = 0
-    cpu_seconds: float = 0
+    testing_seconds: float = 0
     round_trips: int = 0
 
 
@@ -38,20 +41,36 @@ class SearchEndedError(Exception):
     """Leaves Popper's loop before it combines its rules."""
 
 
-def cpu_seconds(client: rulecov.Client | None) -> float:
-    if client is None or client.transport.server is None:
-        return time.process_time()
-    return time.process_time() + harness.cpu_seconds(client.transport.server.pid)
+class TimedTester:
+    """Adds up the time that Popper spends in a tester."""
+
+    def __init__(self, tester: Any, search: Search) -> None:
+        self.tester = tester
+        self._search = search
+
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(self.tester, name)
+        setattr(self, name, self._timed(member) if callable(member) else member)
+        return getattr(self, name)
+
+    def _timed(self, method: Callable[..., Any]) -> Callable[..., Any]:
+        def timed(*arguments: Any) -> Any:
+            start = time.perf_counter()
+            result = method(*arguments)
+            self._search.testing_seconds += time.perf_counter() - start
+            return result
+
+        return timed
 
 
-def run_here(task: Path, most_rules: int, client: rulecov.Client | None) -> Search:
+def run_here(task: Path, most_rules: int) -> Search:
     loop: Any = import_module("popper.loop")
     load_generator, make_tester = loop.load_generator, loop.Tester
     search = Search()
     testers = []
 
     def recorded(programs: Iterator[Any]) -> Iterator[Any]:
-        start, cpu_start = time.perf_counter(), cpu_seconds(client)
+        start, search.testing_seconds = time.perf_counter(), 0
         try:
             for program in programs:
                 if len(search.rules) == most_rules:
@@ -60,7 +79,6 @@ def run_here(task: Path, most_rules: int, client: rulecov.Client | None) -> Sear
                 yield program
         finally:
             search.seconds = time.perf_counter() - start
-            search.cpu_seconds = cpu_seconds(client) - cpu_start
         raise SearchEndedError
 
     def load_recorded_generator(*arguments: Any) -> Any:
@@ -70,7 +88,7 @@ def run_here(task: Path, most_rules: int, client: rulecov.Client | None) -> Sear
         return generator
 
     def make_noted_tester(*arguments: Any) -> Any:
-        testers.append(make_tester(*arguments))
+        testers.append(TimedTester(make_tester(*arguments), search))
         return testers[-1]
 
     loop.load_generator, loop.Tester = load_recorded_generator, make_noted_tester
@@ -82,7 +100,8 @@ def run_here(task: Path, most_rules: int, client: rulecov.Client | None) -> Sear
         loop.popper(
             import_module("popper.util").Settings(**files, noisy=task.name.startswith("noisy"))
         )
-    search.round_trips = testers[0].lookahead.round_trips if client else 0
+    if lookahead := getattr(testers[0], "lookahead", None):
+        search.round_trips = lookahead.round_trips
     return search
 
 
@@ -96,20 +115,35 @@ def run_child(task: Path, most_rules: int, tester: str) -> Search:
     return Search(**json.loads(done.stdout.splitlines()[-1]))
 
 
-def compare(task: Path, most_rules: int) -> bool:
-    prolog, ours = (run_child(task, most_rules, tester) for tester in ("prolog", "rulecov"))
-    same = prolog.rules == ours.rules
+def compare(task: Path, most_rules: int, runs: int) -> bool:
+    rounds = [[run_child(task, most_rules, tester) for tester in TESTERS] for _ in range(runs)]
+    first = rounds[0][TESTERS.index("rulecov")]
+    same = all(search.rules == first.rules for searches in rounds for search in searches)
+    by_tester = list(zip(*rounds, strict=True))
+    prolog, ours, served = (statistics.median(s.seconds for s in each) for each in by_tester)
+    testing = [statistics.median(s.testing_seconds for s in each) for each in by_tester]
     print_row(
         task.name,
         "yes" if same else "NO",
-        f"{len(ours.rules):,}",
-        f"{ours.round_trips / len(ours.rules):.2f}",
-        f"{prolog.seconds:.2f}",
-        f"{ours.seconds:.2f}",
-        f"{prolog.seconds / ours.seconds:.1f}",
-        f"{prolog.cpu_seconds / ours.cpu_seconds:.1f}",
+        f"{len(first.rules):,}",
+        f"{first.round_trips / len(first.rules):.2f}",
+        f"{prolog:.2f}",
+        f"{ours:.2f}",
+        f"{prolog / ours:.2f}×",
+        f"{testing[0] / testing[1]:.1f}×",
+        f"{prolog / served:.2f}×",
     )
     return same
+
+
+def run_one(task: Path, most_rules: int, tester: str) -> Search:
+    with contextlib.ExitStack() as opened:
+        if tester == "rulecov":
+            opened.enter_context(testing_with())
+        elif tester == "server":
+            client = opened.enter_context(rulecov.connect(server_flags=["--backend=cpu"]))
+            opened.enter_context(testing_with(client))
+        return run_here(task, most_rules)
 
 
 def main() -> None:
@@ -118,21 +152,16 @@ def main() -> None:
         "tasks", nargs="+", type=Path, help="folders; those named noisy* are run so"
     )
     parser.add_argument("--rules", type=int, default=2000, help="stop after this many")
-    parser.add_argument("--only", choices=["prolog", "rulecov"], help="run one, and print JSON")
+    parser.add_argument("--runs", type=harness.positive, default=5)
+    parser.add_argument("--only", choices=TESTERS, help="run one, and print JSON")
     flags = parser.parse_args()
-    if flags.only == "prolog":
-        print(json.dumps(asdict(run_here(flags.tasks[0], flags.rules, None))))
-    elif flags.only == "rulecov":
-        with (
-            rulecov.connect(server_flags=["--threads=1", "--backend=cpu"]) as client,
-            testing_with(client),
-        ):
-            print(json.dumps(asdict(run_here(flags.tasks[0], flags.rules, client))))
-    else:
-        figures = ("Rules", "Trips a rule", "Prolog, s", "rulecov, s", "Ratio", "CPU ratio")
-        print_header("Task", "Same", *figures, labels=2)
-        results = [compare(task, flags.rules) for task in flags.tasks]
-        sys.exit(0 if all(results) else "the two testers led to different rules")
+    if flags.only:
+        print(json.dumps(asdict(run_one(flags.tasks[0], flags.rules, flags.only))))
+        return
+    figures = ("Rules", "Trips a rule", "Prolog, s", "rulecov, s", "Speed-up", "Of testing alone")
+    print_header("Task", "Same", *figures, "Through a server", labels=2)
+    results = [compare(task, flags.rules, flags.runs) for task in flags.tasks]
+    sys.exit(0 if all(results) else "the testers led to different rules")
 
 
 if __name__ == "__main__":

@@ -13,9 +13,10 @@ import rulecov
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-@pytest.fixture(scope="session")
-def client():
-    with rulecov.connect(server_flags=["--backend=cpu"]) as connection:
+@pytest.fixture(scope="session", params=["server", "in_process"])
+def client(request):
+    in_process = request.param == "in_process"
+    with rulecov.connect(server_flags=["--backend=cpu"], in_process=in_process) as connection:
         yield connection
 
 

@@ -1,5 +1,6 @@
 """The tester, driven as Popper drives it. tests/bench/popper_search.py runs Popper itself."""
 
+import shutil
 import sys
 import types
 
@@ -118,6 +119,22 @@ def test_redundant_literals(head, edges, redundant):
     assert has_redundant_literal((head, frozenset(("e", edge) for edge in edges))) == redundant
 
 
+def pretend_popper(monkeypatch):
+    modules = {
+        "popper.loop": {"Tester": "Popper's own"},
+        "popper.util": {"canonicalise_prog_hash": lambda prog, max_vars: prog},
+        "janus_swi": {"query_once": lambda goal, names: {"truth": names["N"] == "succ"}},
+    }
+    for name, members in modules.items():
+        monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(**members, __spec__=None))
+
+
+def write_task(folder, facts, **settings):
+    (folder / "bk.pl").write_text(facts)
+    (folder / "exs.pl").write_text("pos(f(a)).")
+    return make_settings(bk_file=folder / "bk.pl", ex_file=folder / "exs.pl", **settings)
+
+
 @pytest.mark.parametrize(
     ("facts", "settings", "cause"),
     [
@@ -129,16 +146,22 @@ def test_redundant_literals(head, edges, redundant):
     ],
 )
 def test_a_task_that_needs_prolog_is_refused(client, monkeypatch, tmp_path, facts, settings, cause):
-    modules = {
-        "popper.loop": {"Tester": "Popper's own"},
-        "popper.util": {"canonicalise_prog_hash": hash},
-        "janus_swi": {"query_once": lambda goal, names: {"truth": names["N"] == "succ"}},
-    }
-    for name, members in modules.items():
-        monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(**members, __spec__=None))
-    (tmp_path / "bk.pl").write_text(facts)
-    (tmp_path / "exs.pl").write_text("pos(f(a)).")
-    task = make_settings(bk_file=tmp_path / "bk.pl", ex_file=tmp_path / "exs.pl", **settings)
+    pretend_popper(monkeypatch)
+    task = write_task(tmp_path, facts, **settings)
     with pytest.raises(popper.UnsupportedTaskError, match=cause), popper.testing_with(client):
         sys.modules["popper.loop"].Tester(task, None)
     assert sys.modules["popper.loop"].Tester == "Popper's own"
+
+
+@pytest.mark.parametrize("has_library", [True, False])
+def test_without_a_client_it_runs_in_process_if_it_can(monkeypatch, tmp_path, caplog, has_library):
+    pretend_popper(monkeypatch)
+    if not has_library:
+        wrapper = tmp_path / "rulecov-server"
+        wrapper.write_text(f'#!/bin/sh\nexec "{shutil.which("rulecov-server")}" "$@"\n')
+        wrapper.chmod(0o755)
+        monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    with popper.testing_with():
+        tester = sys.modules["popper.loop"].Tester(write_task(tmp_path, "even(a)."), None)
+        assert tester.test_prog(program([EVEN])).tp == 1
+    assert ("starting a private server" in caplog.text) != has_library

@@ -16,13 +16,13 @@ from rulecov.errors import (
     UnfinishedError,
 )
 from rulecov.files import read_graph_rules, read_rules
+from rulecov.grpc_channel import Tls
 from rulecov.measures import Measures
 from rulecov.questions import UNFINISHED, Question, QuestionStream
 from rulecov.ranking import Merit, Ranked
 from rulecov.results import Result, Results
 from rulecov.search import FoundRule, Search
 from rulecov.tensor import Tensor, mask
-from rulecov.transport import Tls
 from rulecov.v1.search_pb2 import SearchSpace
 
 __all__ = [

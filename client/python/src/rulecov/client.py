@@ -9,9 +9,11 @@ from pathlib import Path
 from rulecov import errors
 from rulecov.dataset import Dataset
 from rulecov.files import Paths, read_task, read_triples
+from rulecov.grpc_channel import GrpcChannel, PathLike, Tls
+from rulecov.in_process import InProcessChannel
 from rulecov.local import LocalServer
 from rulecov.tensor import Layout, encode_layout
-from rulecov.transport import Operation, PathLike, Tls, Transport, UploadParts
+from rulecov.transport import Operation, Transport, UploadParts
 from rulecov.upload import Examples, Name, Snapshot, Table
 from rulecov.v1 import data_pb2, service_pb2, tensor_pb2
 
@@ -26,6 +28,7 @@ def connect(
     retry_for: float = 60,
     spread: int | None = None,
     server_flags: Sequence[str] = (),
+    in_process: bool = False,
 ) -> Client:
     """Connects to a server, or to several replicas.
 
@@ -35,7 +38,12 @@ def connect(
         timeout: Seconds after which a request fails, unless it has a timeout of its own.
         retry_for: Seconds for which a request that makes no progress is tried again.
         spread: The number of calls that share a large batch; one per replica if left out.
+        in_process: Run the service in this process, with `server_flags`, rather than in a server.
     """
+    if in_process:
+        if address is not None or tls or token is not None or token_file is not None:
+            raise errors.InvalidArgumentError("in_process takes no address, TLS or token")
+        return Client(Transport([InProcessChannel(server_flags)], retry_for, spread or 1), timeout)
     if token is None and token_file is not None:
         token = _first_token(token_file)
     elif token is not None:
@@ -49,8 +57,9 @@ def connect(
         addresses = _split_addresses(address)
         if server_flags:
             raise errors.InvalidArgumentError("server_flags need a server that connect() starts")
-    transport = Transport(addresses, credentials, token, retry_for, spread, server)
-    return Client(transport, timeout)
+    channels = [GrpcChannel(each, credentials, token) for each in addresses]
+    spread = spread or sum(channel.replicas for channel in channels)
+    return Client(Transport(channels, retry_for, spread, server), timeout)
 
 
 def _first_token(path: PathLike) -> str:

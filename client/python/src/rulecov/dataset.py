@@ -10,6 +10,7 @@ import numpy as np
 
 from rulecov import errors
 from rulecov.files import read_bias
+from rulecov.grpc_channel import PathLike
 from rulecov.measures import Measures, measure
 from rulecov.pieces import Batch, Rules
 from rulecov.questions import QuestionStream
@@ -17,7 +18,7 @@ from rulecov.ranking import Order, Ranked, best_of, checked_count, encode_rankin
 from rulecov.results import Results
 from rulecov.scoring import Scoring
 from rulecov.search import Search, search
-from rulecov.transport import Attempt, PathLike, UploadParts
+from rulecov.transport import Attempt, UploadParts
 from rulecov.upload import Examples, Snapshot
 from rulecov.v1 import data_pb2, measure_pb2, score_pb2, search_pb2
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import grpc
 from google.rpc import error_details_pb2, status_pb2
 
@@ -63,6 +65,7 @@ class UnfinishedError(RulecovError):
     """A count was asked of a rule that ran past its work budget or time limit."""
 
 
+_CODES = {code.value[0]: code for code in grpc.StatusCode}
 _TYPES: dict[grpc.StatusCode, type[RulecovError]] = {
     grpc.StatusCode.INVALID_ARGUMENT: InvalidArgumentError,
     grpc.StatusCode.NOT_FOUND: NotFoundError,
@@ -74,18 +77,28 @@ _TYPES: dict[grpc.StatusCode, type[RulecovError]] = {
 
 
 def from_rpc_error(error: grpc.RpcError) -> RulecovError:
-    info = error_details_pb2.ErrorInfo(reason=error.code().name)
+    return from_trailers(error.code().value[0], error.details(), error.trailing_metadata())
+
+
+def from_trailers(code: int, message: str | None, trailers: Any) -> RulecovError:
+    return _from_parts(code, message, dict(trailers or ()).get("grpc-status-details-bin", b""))
+
+
+def from_status(encoded: bytes) -> RulecovError:
+    status = status_pb2.Status.FromString(encoded)
+    return _from_parts(status.code, status.message, encoded)
+
+
+def _from_parts(number: int, message: str | None, encoded_status: bytes) -> RulecovError:
+    code = _CODES.get(number, grpc.StatusCode.UNKNOWN)
+    info = error_details_pb2.ErrorInfo(reason=code.name)
     retry = error_details_pb2.RetryInfo()
-    for entry in error.trailing_metadata() or ():
-        if entry.key == "grpc-status-details-bin":
-            for detail in status_pb2.Status.FromString(entry.value).details:
-                detail.Unpack(info)
-                detail.Unpack(retry)
+    for detail in status_pb2.Status.FromString(encoded_status).details:
+        detail.Unpack(info)
+        detail.Unpack(retry)
     place = info.metadata
     if "pattern" in place:
         atom = int(place["atom"]) if "atom" in place else None
         return RuleError(place["cause"], info.reason, int(place["pattern"]), atom)
     delay = retry.retry_delay.ToMicroseconds() / 1e6 if retry.HasField("retry_delay") else None
-    return _TYPES.get(error.code(), RulecovError)(
-        error.details() or info.reason, info.reason, delay
-    )
+    return _TYPES.get(code, RulecovError)(message or info.reason, info.reason, delay)

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from rulecov.batch import FlatBatch
 from rulecov.errors import DataError, InvalidArgumentError
+from rulecov.grpc_channel import PathLike
 from rulecov.local import find_program
-from rulecov.transport import PathLike
 from rulecov.v1.data_pb2 import UploadPart
 from rulecov.v1.score_pb2 import ScoreRequest
 from rulecov.v1.search_pb2 import SearchSpace

@@ -11,27 +11,10 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-import grpc
-
 from rulecov import errors
 
 _core: Any = import_module("grpc._cython.cygrpc")
-_CODES = {code.value[0]: code for code in grpc.StatusCode}
 _NO_FLAGS = 0
-
-
-class _CallError(grpc.RpcError):
-    def __init__(self, status: Any) -> None:
-        self._status = status
-
-    def code(self) -> grpc.StatusCode:
-        return _CODES.get(self._status.code(), grpc.StatusCode.UNKNOWN)
-
-    def details(self) -> str:
-        return str(self._status.details())
-
-    def trailing_metadata(self) -> Any:
-        return self._status.trailing_metadata()
 
 
 class OpenCall:
@@ -100,4 +83,5 @@ class OpenCall:
         self._drain()
         if self._status.code() == _core.StatusCode.ok:
             return errors.UnavailableError("the server ended the stream", "ENDED")
-        return errors.from_rpc_error(_CallError(self._status))
+        status = self._status
+        return errors.from_trailers(status.code(), status.details(), status.trailing_metadata())

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple, NoReturn
 
 from rulecov import errors
+from rulecov.in_process import InProcessChannel, RelayedCall
 from rulecov.open_call import OpenCall
 from rulecov.transport import Attempt, Operation, TimeLimit, Transport, UploadParts
 from rulecov.v1 import ask_pb2
@@ -114,8 +115,10 @@ class QuestionStream:
         self._parts = parts
         self._opening = AskRequest(
             dataset_id=dataset_id, can_upload=parts is not None, aliases=aliases
-        )
-        self._call: OpenCall | None = None
+        ).SerializeToString()
+        self._call: OpenCall | RelayedCall | None = None
+        channel = transport.channels[0]
+        self._ask_briefly = channel.ask_briefly if isinstance(channel, InProcessChannel) else None
 
     def __enter__(self) -> QuestionStream:
         return self
@@ -148,24 +151,26 @@ class QuestionStream:
 
     def exchange(self, request: AskRequest) -> AskResponse:
         """Sends one of the API's own messages, which may hold a flat batch."""
+        encoded = request.SerializeToString()
+        # Two encoded messages, end to end, are their merger.
+        if self._ask_briefly and (reply := self._ask_briefly(encoded + self._opening)) is not None:
+            return AskResponse.FromString(reply)
         # Unless its answer is read, the call is out of step and must not be used again.
         call, self._call = self._call, None
         if call is not None:
             try:
-                reply = call.exchange(request.SerializeToString())
+                reply = call.exchange(encoded)
                 self._call = call
                 return AskResponse.FromString(reply)
             except errors.InvalidArgumentError:
                 raise
             except errors.RulecovError:
                 pass  # A new call shows whether the fault lasts.
-        return Operation(self._transport, None).retry(lambda attempt: self._open(attempt, request))
+        return Operation(self._transport, None).retry(lambda attempt: self._open(attempt, encoded))
 
-    def _open(self, attempt: Attempt, request: AskRequest) -> AskResponse:
+    def _open(self, attempt: Attempt, request: bytes) -> AskResponse:
         call = attempt.open("Ask")
-        # Two encoded messages, end to end, are their merger.
-        first = request.SerializeToString() + self._opening.SerializeToString()
-        response = AskResponse.FromString(call.exchange(first))
+        response = AskResponse.FromString(call.exchange(request + self._opening))
         self._transport.has_answered = True
         for part in self._parts() if response.dataset_needed and self._parts else ():
             message = AskRequest(upload=part).SerializeToString()

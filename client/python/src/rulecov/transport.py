@@ -1,83 +1,37 @@
-"""Channels, deadlines, cancellation and retries: what every kind of call shares."""
+"""Deadlines, cancellation and retries: what every kind of call shares."""
 
 from __future__ import annotations
 
-import ipaddress
 import itertools
 import math
-import os
 import queue
 import random
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.message import Message
 
 from rulecov import errors
+from rulecov.grpc_channel import GrpcChannel
+from rulecov.in_process import InProcessChannel, RelayedCall
 from rulecov.local import LocalServer
 from rulecov.open_call import OpenCall
 from rulecov.v1 import data_pb2, service_pb2
 
 T = TypeVar("T")
 Reply = TypeVar("Reply", bound=Message)
-PathLike = str | os.PathLike[str]
-Options = list[tuple[str, int | str]]
+Channel = GrpcChannel | InProcessChannel
 UploadParts = Callable[[], Iterable[data_pb2.UploadPart]]
 
 _FIRST_DELAY = 0.02
 _LONGEST_DELAY = 1.0
 # A wrong address or certificate should not take as long to report as a restart may.
 _FIRST_CONTACT_SECONDS = 3.0
-_CHANNEL_OPTIONS: Options = [
-    ("grpc.lb_policy_name", "round_robin"),
-    ("grpc.max_receive_message_length", -1),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-    ("grpc.dns_min_time_between_resolutions_ms", 1000),
-    ("grpc.keepalive_time_ms", 20_000),
-    ("grpc.http2.max_pings_without_data", 0),
-    # gRPC's own retries would keep a copy of every message sent.
-    ("grpc.enable_retries", 0),
-    # Otherwise each call starts a thread to receive its replies.
-    ("SingleThreadedUnaryStream", 1),
-]
-
-
-@dataclass(frozen=True)
-class Tls:
-    """PEM files. Without `ca` the system's roots are used; `cert` and `key` are for mutual TLS."""
-
-    ca: PathLike | None = None
-    cert: PathLike | None = None
-    key: PathLike | None = None
-    server_name: str | None = None
-
-    def open_channel(self, address: str, options: Options) -> grpc.Channel:
-        if (self.cert is None) != (self.key is None):
-            raise errors.InvalidArgumentError("mutual TLS needs both cert and key")
-        files = [path and Path(path).read_bytes() for path in (self.ca, self.key, self.cert)]
-        credentials = grpc.ssl_channel_credentials(*(file or None for file in files))
-        name = [("grpc.ssl_target_name_override", self.server_name)] if self.server_name else []
-        return grpc.secure_channel(address, credentials, [*options, *name])
-
-
-def _resolve(address: str) -> set[str]:
-    """The hosts behind a name, in one address family. gRPC looks it up for itself too."""
-    if address.startswith("unix:"):
-        return set()
-    host = address.removeprefix("dns:///").rsplit(":", 1)[0].strip("[]")
-    try:
-        found = socket.getaddrinfo(host, None)
-    except (OSError, UnicodeError):
-        return set()  # The first call reports it.
-    return {str(place[0]) for family, *_, place in found if family == found[0][0]}
+_SERVICE = "/rulecov.v1.RuleCoverage/"
 
 
 class Transport:
@@ -85,30 +39,19 @@ class Transport:
 
     def __init__(
         self,
-        addresses: Sequence[str],
-        tls: Tls | None,
-        token: str | None,
+        channels: Sequence[Channel],
         retry_for: float,
-        spread: int | None,
-        server: LocalServer | None,
+        spread: int,
+        server: LocalServer | None = None,
     ) -> None:
-        self.channels: list[grpc.Channel] = []
-        replicas = 0
-        for address in addresses:
-            hosts = _resolve(address)
-            is_local = bool(hosts) and all(ipaddress.ip_address(host).is_loopback for host in hosts)
-            replicas += max(len(hosts), 1)
-            options = [*_CHANNEL_OPTIONS, ("grpc.enable_http_proxy", int(not is_local))]
-            open_channel = tls.open_channel if tls else grpc.insecure_channel
-            self.channels.append(open_channel(address, options))
-        self.metadata = (("authorization", f"Bearer {token}"),) if token else ()
+        self.channels = channels
         self.retry_for = retry_for
-        self.spread = spread or replicas
+        self.spread = spread
         """The number of calls over which one batch is spread."""
         self.server = server
         self.has_answered = False
         self.is_closed = False
-        self.turns = itertools.count(random.randrange(len(addresses)))
+        self.turns = itertools.count(random.randrange(len(channels)))
         self.limits: service_pb2.ServerInfo.Limits | None = None
 
     def close(self) -> None:
@@ -143,7 +86,7 @@ class Operation:
         self.transport = transport
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self._cancelled = threading.Event()
-        self._calls: set[grpc.Call] = set()
+        self._calls: set[Any] = set()
 
     def __enter__(self) -> Operation:
         return self
@@ -230,7 +173,7 @@ def _is_transient(error: errors.RulecovError) -> bool:
 class Attempt:
     """Calls on one channel, on behalf of an operation."""
 
-    def __init__(self, operation: Operation, channel: grpc.Channel) -> None:
+    def __init__(self, operation: Operation, channel: Channel) -> None:
         self._operation = operation
         self._channel = channel
         self.has_replied = False
@@ -246,12 +189,7 @@ class Attempt:
     ) -> Iterator[Reply]:
         """Sends one message or many, and yields the replies. Abandoning it cancels the call."""
         operation = self._operation
-        # A single message needs no thread to send it.
-        bind: Any = (
-            self._channel.unary_stream if isinstance(sent, Message) else self._channel.stream_stream
-        )
-        start = bind(f"/rulecov.v1.RuleCoverage/{method}", _serialize, reply_type.FromString)
-        call = start(sent, timeout=operation.seconds_left(), metadata=operation.transport.metadata)
+        call = self._channel.start(_SERVICE + method, sent, reply_type, operation.seconds_left())
         operation._calls.add(call)
         try:
             if operation._cancelled.is_set():
@@ -266,10 +204,9 @@ class Attempt:
             call.cancel()
             operation._calls.discard(call)
 
-    def open(self, method: str) -> OpenCall:
+    def open(self, method: str) -> OpenCall | RelayedCall:
         """Starts a call that outlives the operation, and has no deadline."""
-        metadata = self._operation.transport.metadata
-        return OpenCall(self._channel, f"/rulecov.v1.RuleCoverage/{method}", metadata)
+        return self._channel.open(_SERVICE + method)
 
     def stream_on_dataset(
         self, method: str, request: Any, reply_type: type[Reply], parts: UploadParts | None
@@ -300,7 +237,3 @@ class Attempt:
                     yield reply
         finally:
             is_needed.put(False)
-
-
-def _serialize(message: Message) -> bytes:
-    return message.SerializeToString()

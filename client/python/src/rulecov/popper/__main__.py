@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
 import rulecov
@@ -18,7 +19,7 @@ def _parse_own_flags() -> argparse.Namespace:
         allow_abbrev=False,
         usage="%(prog)s [these options] [Popper's options] kbpath",
     )
-    parser.add_argument("--server", metavar="ADDR", help="use this server, not a private one")
+    parser.add_argument("--server", metavar="ADDR", help="use this server, not this process")
     parser.add_argument("--token-file", metavar="FILE", help="send the first token in this file")
     parser.add_argument(
         "--tls", action="store_true", help="use TLS; the other --tls flags imply it"
@@ -35,18 +36,19 @@ def _parse_own_flags() -> argparse.Namespace:
     return flags
 
 
+def _connect(flags: argparse.Namespace) -> AbstractContextManager[rulecov.Client | None]:
+    if flags.server is None:
+        return nullcontext()
+    tls = rulecov.Tls(flags.tls_ca, flags.tls_cert, flags.tls_key, flags.tls_server_name)
+    return rulecov.connect(
+        flags.server, tls=tls if tls != rulecov.Tls() else flags.tls, token_file=flags.token_file
+    )
+
+
 def _learn(flags: argparse.Namespace) -> None:
     loop, util = import_module("popper.loop"), import_module("popper.util")
     settings = util.Settings.from_args()
-    tls = rulecov.Tls(flags.tls_ca, flags.tls_cert, flags.tls_key, flags.tls_server_name)
-    with (
-        rulecov.connect(
-            flags.server,
-            tls=tls if tls != rulecov.Tls() else flags.tls,
-            token_file=flags.token_file,
-        ) as client,
-        testing_with(client),
-    ):
+    with _connect(flags) as client, testing_with(client):
         program, score = loop.popper(settings)
     if program:
         util.print_prog_score(program, score, settings, settings.noisy)

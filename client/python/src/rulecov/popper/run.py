@@ -3,29 +3,36 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 from typing import Any
 
-from rulecov.client import Client
+from rulecov.client import Client, connect
 from rulecov.dataset import Dataset
-from rulecov.errors import DataError
+from rulecov.errors import DataError, UnavailableError
 from rulecov.popper.tester import Tester, UnsupportedTaskError
+
+_LOG = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def testing_with(client: Client) -> Iterator[None]:
-    """Within this block, `popper.loop.popper(settings)` tests its rules through `client`."""
+def testing_with(client: Client | None = None) -> Iterator[None]:
+    """Within this block, `popper.loop.popper(settings)` tests its rules with rulecov.
+
+    Without a client, rulecov runs in this process, which is fastest.
+    """
     loop: Any = import_module("popper.loop")
     original = loop.Tester
-    with contextlib.ExitStack() as streams:
+    with contextlib.ExitStack() as opened:
+        scorer = client or opened.enter_context(_connect_locally())
 
         def make_tester(settings: Any, state: Any) -> Tester:
             variant_key = import_module("popper.util").canonicalise_prog_hash
-            data = _load_task(client, settings)
+            data = _load_task(scorer, settings)
             tester = Tester(settings, state, data, partial(variant_key, max_vars=settings.max_vars))
-            streams.enter_context(tester.lookahead.stream)
+            opened.enter_context(tester.lookahead.stream)
             return tester
 
         loop.Tester = make_tester
@@ -33,6 +40,18 @@ def testing_with(client: Client) -> Iterator[None]:
             yield
         finally:
             loop.Tester = original
+
+
+def _connect_locally() -> Client:
+    flags = ["--backend=cpu"]  # Questions never go to a GPU.
+    try:
+        return connect(server_flags=flags, in_process=True)
+    except UnavailableError as error:
+        # A Python may bring a C++ runtime that is too old for the library.
+        if error.reason != "NO_LIBRARY":
+            raise
+        _LOG.warning("%s; starting a private server, which is slower", error)
+        return connect(server_flags=flags)
 
 
 def _load_task(client: Client, settings: Any) -> Dataset:

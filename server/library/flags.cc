@@ -1,0 +1,21 @@
+#include "server/library/flags.h"
+
+#include "server/main/service_flags.h"
+
+namespace rulecov {
+
+absl::StatusOr<ServiceOptions> ParseServiceFlags(std::span<const char* const> flags) {
+  ServiceOptions options;
+  try {
+    CLI::App app;
+    app.set_help_flag();
+    AddServiceFlags(app, options);
+    // It takes them from the back.
+    app.parse(std::vector<std::string>(flags.rbegin(), flags.rend()));
+  } catch (const CLI::Error& error) {
+    return absl::InvalidArgumentError(error.what());
+  }
+  return options;
+}
+
+}  // namespace rulecov
