@@ -185,12 +185,14 @@ class PredictionCounter {
   [[gnu::flatten]] Measures WalkWords(RowRange words, uint64_t room, FuelTank& tank) const {
     const uint32_t level = predictions_.listed_level;
     const uint32_t variable = predictions_.walk.levels[level].variable;
-    DistinctValues seconds(predictions_.seconds.window);
+    std::optional<DistinctValues> distinct;  // Made on first use, since sweeps may leave no walk.
     FuelTank::Line line(tank);
     Walker walker(predictions_.walk);
     Measures measures;
     const auto walk_from = [&](ValueId first) {
       if (measures.body_size > room) return;
+      DistinctValues& seconds =
+          distinct ? *distinct : distinct.emplace(predictions_.seconds.window);
       for (line.Start(walker, first); line.Run(walker) == WalkOutcome::kFound;
            walker.Resume(level)) {
         seconds.Add(walker.value(variable));
