@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/time/clock.h"
 #include "rulecov/v1/ask.pb.h"
 #include "server/parse.h"
 
@@ -30,10 +31,11 @@ class OneQuestionRound final : public Stream {
   }
 
   absl::Status Write(google::protobuf::Message& message, bool /*last*/) override {
-    const auto& answers = static_cast<v1::AskResponse&>(message).answers();
-    if (!is_hurried_ || std::ranges::none_of(answers, &v1::Answer::has_unfinished)) {
-      response = message.SerializeAsString();
-    }
+    const bool was_cut_short = is_hurried_ &&
+                               std::ranges::any_of(static_cast<v1::AskResponse&>(message).answers(),
+                                                   &v1::Answer::has_unfinished) &&
+                               absl::Now() - began_ >= absl::Microseconds(kPatienceMicros);
+    if (!was_cut_short) response = message.SerializeAsString();
     return absl::OkStatus();
   }
 
@@ -42,6 +44,7 @@ class OneQuestionRound final : public Stream {
  private:
   const std::string_view request_;
   const size_t max_bytes_;
+  const absl::Time began_ = absl::Now();
   bool is_read_ = false;
   bool is_hurried_ = false;
 };

@@ -1,6 +1,7 @@
 """rulecov as installed outside the checkout: by cmake --install, and from its Debian packages."""
 
 import shutil
+import sys
 import unittest
 from pathlib import Path
 
@@ -12,6 +13,8 @@ class Installed(support.TestCase):
     def assert_scores(self, prefix):
         task = prefix / "share/rulecov/examples/greenhouse"
         self.assertEqual(support.demo_counts(prefix / "bin/rulecov", task=task), DEMO_COUNTS)
+        library = str(prefix / "lib/rulecov/service-1.so")
+        output(sys.executable, "-c", f"import ctypes; ctypes.CDLL({library!r}).RulecovAskBriefly")
 
     def assert_client_links(self, prefix):
         project = shutil.copytree(Path(__file__).with_name("consumer"), self.folder / "consumer")

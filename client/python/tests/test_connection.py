@@ -71,6 +71,11 @@ def test_replicas_share_a_batch_and_stand_in_for_each_other(start_server):
             data.score([*rules, "f(X):-"])
 
 
+@pytest.mark.parametrize("timeout", [1e8, 1e18, float("inf")])
+def test_a_timeout_may_be_endless(client, timeout):
+    assert client.upload({"p": [1]}, [1]).score(RULE, timeout=timeout)[0].positives == 1
+
+
 def test_retries_end(start_server):
     server = start_server()
     with rulecov.connect(server.address, retry_for=0.2) as client:
@@ -177,6 +182,8 @@ os._exit(0)
 def test_a_server_that_cannot_start_says_why(monkeypatch):
     with pytest.raises(rulecov.UnavailableError, match="--no-such-flag"):
         rulecov.connect(server_flags=["--no-such-flag"])
+    with pytest.raises(rulecov.InvalidArgumentError, match="not one string"):
+        rulecov.connect(server_flags="--threads=2")
     monkeypatch.setenv("PATH", "")
     with pytest.raises(rulecov.UnavailableError, match="not on PATH"):
         rulecov.connect()

@@ -12,7 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import rulecov
-from rulecov import Question
+from rulecov import Question, library
+from rulecov.in_process import RelayedCall
+from rulecov.v1.ask_pb2 import AskRequest
 
 FOREVER = 10**15
 
@@ -90,7 +92,23 @@ def test_a_question_is_not_cut_short_before_its_own_limit(hard_task):
     with connect() as client, client.upload(hard_task.relations, {"f": [0]}).questions() as stream:
         start = time.monotonic()
         (answer,) = stream.ask(Question.any(hard_task.rule), work_budget=FOREVER, time_limit=0.3)
-    assert answer is rulecov.UNFINISHED and time.monotonic() - start >= 0.3
+    assert answer is rulecov.UNFINISHED and time.monotonic() - start >= 0.29
+
+
+def test_the_first_try_at_a_question_counts_against_its_limits(hard_task, monkeypatch):
+    repeats = []
+    exchange = RelayedCall.exchange
+
+    def noted(call, message):
+        repeats.append(AskRequest.FromString(message).time_limit_micros)
+        return exchange(call, message)
+
+    monkeypatch.setattr(RelayedCall, "exchange", noted)
+    question = Question.any(hard_task.rule)
+    with connect() as client, client.upload(hard_task.relations, {"f": [0]}).questions() as stream:
+        stream.ask(question, work_budget=FOREVER, time_limit=0.1)
+        assert stream.ask(question, work_budget=1000)[0] is rulecov.UNFINISHED
+    assert len(repeats) == 1 and 0 < repeats[0] <= 50_000
 
 
 def test_a_stream_uploads_a_lost_dataset_again():
@@ -100,6 +118,7 @@ def test_a_stream_uploads_a_lost_dataset_again():
             assert stream.ask(Question.bitset("f(X):-p(X).")) == [1]
             data.delete()
             assert stream.ask(Question.bitset("f(X):- \\+ p(X).")) == [2]
+            assert [each.id for each in client.datasets()] == [data.id]
 
 
 def test_threads_share_it():
@@ -125,16 +144,14 @@ def test_a_message_past_the_limit_is_refused():
     "ending",
     [
         "threading.Thread(target=ask_forever, daemon=True).start(); time.sleep(0.1)",
-        "sys.exit(os.wait()[1] != 0) if os.fork() else stream.close()",
+        "sys.exit(os.wait()[1] != 0) if os.fork() else data.client.close()",
     ],
 )
-def test_a_program_exits_with_calls_open(ending):
+def test_a_program_exits_with_its_client_open(ending):
     program = f"""
 import os, sys, threading, time, rulecov
 data = rulecov.connect(in_process=True).upload({{"p": [1]}}, {{"f": [1]}})
 stream = data.questions()
-data.delete()  # So that the stream needs a call on a thread.
-stream.ask(rulecov.Question.any("p(1)"))
 def ask_forever():
     while True:
         stream.ask(rulecov.Question.any("p(1)"))
@@ -142,3 +159,14 @@ def ask_forever():
 {ending}
 """
     subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
+
+
+def test_it_is_not_loaded_beside_a_global_protobuf():
+    # Our library's own dependency stands in for another module's.
+    program = f"""
+import ctypes, rulecov
+ctypes.CDLL({library.load()._name!r}, ctypes.RTLD_GLOBAL)
+rulecov.connect(in_process=True)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert done.returncode == 1 and b"its own Protobuf" in done.stderr

@@ -1,6 +1,7 @@
 """The tester, driven as Popper drives it. tests/bench/popper_search.py runs Popper itself."""
 
 import shutil
+import subprocess
 import sys
 import types
 
@@ -165,3 +166,9 @@ def test_without_a_client_it_runs_in_process_if_it_can(monkeypatch, tmp_path, ca
         tester = sys.modules["popper.loop"].Tester(write_task(tmp_path, "even(a)."), None)
         assert tester.test_prog(program([EVEN])).tp == 1
     assert ("starting a private server" in caplog.text) != has_library
+
+
+def test_credentials_need_a_server():
+    command = [sys.executable, "-m", "rulecov.popper", "--tls", "task"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 2 and "need --server" in done.stderr

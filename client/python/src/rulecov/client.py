@@ -40,6 +40,8 @@ def connect(
         spread: The number of calls that share a large batch; one per replica if left out.
         in_process: Run the service in this process, with `server_flags`, rather than in a server.
     """
+    if isinstance(server_flags, str):
+        raise errors.InvalidArgumentError("server_flags is a list of strings, not one string")
     if in_process:
         if address is not None or tls or token is not None or token_file is not None:
             raise errors.InvalidArgumentError("in_process takes no address, TLS or token")

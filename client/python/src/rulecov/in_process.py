@@ -42,7 +42,10 @@ class InProcessChannel:
         arguments = (ctypes.c_char_p * len(flags))(*map(os.fsencode, flags))
         address = self.library.RulecovStartService(arguments, len(flags), error)
         if not address:
-            raise errors.from_status(error.copy())
+            refusal = errors.from_status(error.copy())
+            if isinstance(refusal, errors.InvalidArgumentError):
+                raise refusal
+            raise errors.UnavailableError(str(refusal), refusal.reason)
         self._service: _Handle | None = _Handle(address, self.library.RulecovReleaseService)
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from rulecov.errors import UnavailableError
 from rulecov.local import find_program
 
 STILL_WORKING, WANTS_REQUEST, RESPONSE, SUCCEEDED, FAILED = range(5)
+_SYMBOL_OF_EVERY_PROTOBUF = "_ZN6google8protobuf23ShutdownProtobufLibraryEv"
 
 
 class Bytes(ctypes.Structure):
@@ -37,12 +38,15 @@ def load() -> ctypes.CDLL:
     prefix = Path(find_program("rulecov-server")).resolve().parent.parent
     try:
         return _load(prefix / "lib/rulecov/service-1.so")
-    except OSError as error:
+    except (OSError, AttributeError) as error:
         raise UnavailableError(f"cannot load rulecov's library: {error}", "NO_LIBRARY") from None
 
 
 @cache
 def _load(path: Path) -> ctypes.CDLL:
+    # Ours would bind to it and crash. RTLD_DEEPBIND is no cure: it bypasses a preloaded malloc.
+    if hasattr(ctypes.CDLL(None), _SYMBOL_OF_EVERY_PROTOBUF):
+        raise OSError("another module has loaded its own Protobuf with RTLD_GLOBAL")
     library = ctypes.CDLL(str(path))
     for name, (result, arguments) in _SIGNATURES.items():
         function = getattr(library, name)

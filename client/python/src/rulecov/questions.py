@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple, NoReturn
 
 from rulecov import errors
-from rulecov.in_process import InProcessChannel, RelayedCall
+from rulecov.in_process import InProcessChannel
 from rulecov.open_call import OpenCall
 from rulecov.transport import Attempt, Operation, TimeLimit, Transport, UploadParts
 from rulecov.v1 import ask_pb2
@@ -116,7 +117,7 @@ class QuestionStream:
         self._opening = AskRequest(
             dataset_id=dataset_id, can_upload=parts is not None, aliases=aliases
         ).SerializeToString()
-        self._call: OpenCall | RelayedCall | None = None
+        self._call: OpenCall | None = None
         channel = transport.channels[0]
         self._ask_briefly = channel.ask_briefly if isinstance(channel, InProcessChannel) else None
 
@@ -152,9 +153,14 @@ class QuestionStream:
     def exchange(self, request: AskRequest) -> AskResponse:
         """Sends one of the API's own messages, which may hold a flat batch."""
         encoded = request.SerializeToString()
-        # Two encoded messages, end to end, are their merger.
-        if self._ask_briefly and (reply := self._ask_briefly(encoded + self._opening)) is not None:
-            return AskResponse.FromString(reply)
+        if self._ask_briefly:
+            began = time.monotonic()
+            # Encoded messages, end to end, are their merger, in which later values win.
+            if (reply := self._ask_briefly(encoded + self._opening)) is not None:
+                return AskResponse.FromString(reply)
+            if request.time_limit_micros:
+                left = TimeLimit(request.time_limit_micros / 1e6 - (time.monotonic() - began))
+                encoded += AskRequest(time_limit_micros=left.micros_left()).SerializeToString()
         # Unless its answer is read, the call is out of step and must not be used again.
         call, self._call = self._call, None
         if call is not None:
@@ -178,5 +184,8 @@ class QuestionStream:
                 response = AskResponse.FromString(call.exchange(message))
             else:
                 call.send(message)
-        self._call = call
+        if isinstance(call, OpenCall):
+            self._call = call
+        else:
+            call.finish()  # Later questions need no thread, and it would outlive the client.
         return response

@@ -31,6 +31,8 @@ _FIRST_DELAY = 0.02
 _LONGEST_DELAY = 1.0
 # A wrong address or certificate should not take as long to report as a restart may.
 _FIRST_CONTACT_SECONDS = 3.0
+# gRPC takes a deadline that overflows for one that has passed.
+_ENDLESS_SECONDS = 1e9
 _SERVICE = "/rulecov.v1.RuleCoverage/"
 
 
@@ -84,7 +86,9 @@ class Operation:
         if transport.is_closed:
             raise errors.RulecovError("the client is closed", "CLOSED")
         self.transport = transport
-        self._deadline = None if timeout is None else time.monotonic() + timeout
+        self._deadline = None
+        if timeout is not None and timeout < _ENDLESS_SECONDS:
+            self._deadline = time.monotonic() + timeout
         self._cancelled = threading.Event()
         self._calls: set[Any] = set()
 

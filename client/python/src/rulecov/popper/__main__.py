@@ -33,6 +33,8 @@ def _parse_own_flags() -> argparse.Namespace:
     flags, sys.argv[1:] = parser.parse_known_args()
     if {"-h", "--help"} & set(sys.argv):
         print(parser.format_help())
+    elif flags.server is None and any(vars(flags).values()):
+        parser.error("the token and TLS flags need --server")
     return flags
 
 
