@@ -3,9 +3,8 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 # Libraries outside the system's folders, such as conda-forge's, are found where they were linked.
-set_target_properties(rulecov rulecov-server rulecov-library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(rulecov rulecov-server PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS rulecov rulecov-server COMPONENT programs)
-install(TARGETS rulecov-library DESTINATION ${RULECOV_LIBRARY_FOLDER} COMPONENT programs)
 install(DIRECTORY docs/ TYPE DOC COMPONENT programs)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/rulecov COMPONENT programs)
 install(DIRECTORY proto/rulecov DESTINATION ${CMAKE_INSTALL_DATADIR}/rulecov/proto COMPONENT programs)

@@ -6,7 +6,7 @@ set -euo pipefail
 build=$1 prefix=$2
 
 cmake --install "$build" --prefix "$prefix" --component programs --strip
-rm -r "$prefix/lib/rulecov" # Only Python loads it.
+mkdir -p "$prefix/lib"
 ldd "$build"/bin/* | grep -o "$CONDA_PREFIX/[^ ]*" | sort -u | xargs cp -L -t "$prefix/lib"
 "$STRIP" --strip-unneeded "$prefix"/lib/*
 cp -L "$CONDA_PREFIX/ssl/cacert.pem" "$prefix/share"

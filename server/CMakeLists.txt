@@ -34,16 +34,10 @@ target_link_libraries(rulecov-server PRIVATE rulecov_net rulecov_program)
 # Nearly all of it is the flag library, which is slow to optimize and runs once.
 target_compile_options(rulecov-server PRIVATE -O1)
 
-# The service for a Python process to load. The package looks for it from the server's folder.
-set(RULECOV_LIBRARY_FOLDER lib/rulecov CACHE INTERNAL "")
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
-file(GLOB library_sources CONFIGURE_DEPENDS library/*.cc)
-add_library(rulecov-library MODULE ${library_sources} main/mutex_mode.cc)
-target_link_libraries(rulecov-library PRIVATE rulecov_service CLI11::CLI11)
-target_link_options(rulecov-library PRIVATE
-                    -Wl,-z,now,-z,defs,--as-needed,--version-script=${exports})
-set_target_properties(rulecov-library PROPERTIES
-  PREFIX "" OUTPUT_NAME service-1 LINK_DEPENDS ${exports}
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${RULECOV_LIBRARY_FOLDER})
-set_source_files_properties(library/flags.cc PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
-add_dependencies(rulecov-server rulecov-library)
+# From release 22 on, Protobuf exports its parse tables as process-wide unique symbols. Beside another
+# release, such as that of Popper's OR-Tools, one of the two then crashes.
+if(Protobuf_VERSION VERSION_LESS 3.22)
+  add_subdirectory(library)
+else()
+  message(STATUS "rulecov: Protobuf is ${Protobuf_VERSION}; not building the library for Python")
+endif()

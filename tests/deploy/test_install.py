@@ -8,13 +8,16 @@ from pathlib import Path
 import support
 from support import BUILD, DEMO_COUNTS, ROOT, output
 
+LIBRARY = "lib/rulecov/service-1.so"
+
 
 class Installed(support.TestCase):
     def assert_scores(self, prefix):
         task = prefix / "share/rulecov/examples/greenhouse"
         self.assertEqual(support.demo_counts(prefix / "bin/rulecov", task=task), DEMO_COUNTS)
-        library = str(prefix / "lib/rulecov/service-1.so")
-        output(sys.executable, "-c", f"import ctypes; ctypes.CDLL({library!r}).RulecovAskBriefly")
+        if (BUILD / LIBRARY).exists():
+            load = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).RulecovAskBriefly"
+            output(sys.executable, "-c", load, prefix / LIBRARY)
 
     def assert_client_links(self, prefix):
         project = shutil.copytree(Path(__file__).with_name("consumer"), self.folder / "consumer")

@@ -44,6 +44,8 @@ def load() -> ctypes.CDLL:
 
 @cache
 def _load(path: Path) -> ctypes.CDLL:
+    if not path.exists():
+        raise OSError(f"this build has no {path}")
     # Ours would bind to it and crash. RTLD_DEEPBIND is no cure: it bypasses a preloaded malloc.
     if hasattr(ctypes.CDLL(None), _SYMBOL_OF_EVERY_PROTOBUF):
         raise OSError("another module has loaded its own Protobuf with RTLD_GLOBAL")
