@@ -158,7 +158,7 @@ def main() -> None:
     if flags.only:
         print(json.dumps(asdict(run_one(flags.tasks[0], flags.rules, flags.only))))
         return
-    figures = ("Rules", "Trips a rule", "Prolog, s", "rulecov, s", "Speed-up", "Of testing alone")
+    figures = ("Rules", "Trips a rule", "Prolog, s", "rulecov, s", "Speed-up", "Testing alone")
     print_header("Task", "Same", *figures, "Through a server", labels=2)
     results = [compare(task, flags.rules, flags.runs) for task in flags.tasks]
     sys.exit(0 if all(results) else "the testers led to different rules")

@@ -50,15 +50,20 @@ def main() -> None:
         harness.serving(PROGRAM) as echo,
         harness.fresh_server(threads=1) as server,
         rulecov.connect(server.address) as client,
+        rulecov.connect(in_process=True, server_flags=harness.service_flags(1)) as here,
     ):
         edges = [(node, node * 7 % 1000) for node in range(1000)]
-        data = client.upload({"edge": edges, "marked": range(0, 1000, 3)}, {"f": range(1000)})
+        tables = {"edge": edges, "marked": range(0, 1000, 3)}, {"f": range(1000)}
+        data = client.upload(*tables)
         print_header("Client", "Empty echo, median µs", "Question, median µs", "Ratio")
         lines = execute(
             PROGRAM, echo.address, server.address, data.id, RULE, str(options.rounds)
         ).text
         report("C++", [tuple(map(float, line.split())) for line in lines.splitlines()])
         report("Python", time_python(echo.address, data, options.rounds))
+        report(
+            "Python, in process", time_python(echo.address, here.upload(*tables), options.rounds)
+        )
 
 
 if __name__ == "__main__":
