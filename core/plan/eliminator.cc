@@ -31,15 +31,13 @@ bool Eliminator::Reduce(bool cycles_too) {
   VariableMask declined = body_.outputs;
   while (!body_.open.empty()) {
     VariableMask stuck = declined;
-    VariableMask used = 0;
-    VariableMask shared = ~kJoinVariables;
+    VariableUse use;
     for (const Factor& factor : body_.open) {
-      shared |= used & factor.mask;
-      used |= factor.mask;
+      use.Add(factor.mask);
       if (!factor.node->is_listable() || factor.node->arity == 1) stuck |= factor.mask;
     }
-    if ((used & kJoinVariables) == 0) return SolveHeadFactors();
-    shared |= stuck;
+    if ((use.used & kJoinVariables) == 0) return SolveHeadFactors();
+    const VariableMask shared = ~kJoinVariables | use.repeated | stuck;
 
     const auto leaf = std::ranges::find_if(body_.open, [&](const Factor& factor) {
       return (factor.mask & ~shared) != 0 && !HasSeveral(factor.mask & shared) &&
@@ -51,7 +49,7 @@ bool Eliminator::Reduce(bool cycles_too) {
       outcome = FoldLeaf(leaf - body_.open.begin(), shared);
       if (outcome == Outcome::kDeclined) declined |= tried;
     } else if (outcome = MergeParallel(); outcome == Outcome::kDeclined) {
-      const VariableMask candidates = used & kJoinVariables & ~stuck;
+      const VariableMask candidates = use.used & kJoinVariables & ~stuck;
       if (candidates == 0 || !cycles_too) return SolveHeadFactors();
       const uint32_t variable = CheapestVariable(candidates);
       outcome = Eliminate(variable, shared);

@@ -73,6 +73,17 @@ using VariableMask = uint64_t;
 constexpr VariableMask MaskOf(uint32_t variable) { return VariableMask{1} << variable; }
 constexpr bool HasSeveral(VariableMask mask) { return (mask & (mask - 1)) != 0; }
 
+// The variables of some factors, and those that stand in more than one.
+struct VariableUse {
+  constexpr void Add(VariableMask mask) {
+    repeated |= used & mask;
+    used |= mask;
+  }
+
+  VariableMask used = 0;
+  VariableMask repeated = 0;
+};
+
 inline constexpr VariableMask kHeadVariables = MaskOf(kFirstJoin) - 1;
 inline constexpr VariableMask kJoinVariables = MaskOf(kExampleVariable) - MaskOf(kFirstJoin);
 

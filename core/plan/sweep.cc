@@ -14,10 +14,9 @@ using PairList = absl::InlinedVector<Pair, 16>;
 
 // Other variables stand in one factor only, where any row supplies them.
 VariableMask NeededVariables(std::span<const Factor> factors, VariableMask given) {
-  VariableMask used = 0;
-  for (const Factor& factor : factors)
-    given |= std::exchange(used, used | factor.mask) & factor.mask;
-  return given;
+  VariableUse use;
+  for (const Factor& factor : factors) use.Add(factor.mask);
+  return given | use.repeated;
 }
 
 // Keeps a forest. Pairs near the given variables come first, since they rule out the most lanes.
@@ -51,10 +50,10 @@ PairList ChooseForest(PairList pairs, VariableMask given) {
 // A branch that ends in a join variable says the same about every lane.
 void DropBareBranches(PairList& forest, VariableMask ends) {
   while (true) {
-    VariableMask used = 0;
-    VariableMask inner = ends;
-    for (const Pair& pair : forest) inner |= std::exchange(used, used | pair.needed) & pair.needed;
-    if ((used & ~inner) == 0) return;
+    VariableUse use;
+    for (const Pair& pair : forest) use.Add(pair.needed);
+    const VariableMask inner = ends | use.repeated;
+    if ((use.used & ~inner) == 0) return;
     const auto is_bare = [&](const Pair& pair) { return (pair.needed & ~inner) != 0; };
     forest.erase(std::remove_if(forest.begin(), forest.end(), is_bare), forest.end());
   }

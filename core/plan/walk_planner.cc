@@ -70,14 +70,10 @@ WalkPlanner::Outcome WalkPlanner::WalkHangingParts(const StepInfo& limit) {
     return Outcome::kSolved;
   }
   const VariableMask inner = kJoinVariables & ~body_.outputs;
-  VariableMask used = 0;
-  VariableMask twice = 0;
-  for (const Factor& factor : body_.open) {
-    twice |= used & factor.mask;
-    used |= factor.mask;
-  }
-  if ((used & ~inner) == 0) return Outcome::kSolved;
-  for (const uint32_t cut : BitsOf(twice & inner)) {
+  VariableUse use;
+  for (const Factor& factor : body_.open) use.Add(factor.mask);
+  if ((use.used & ~inner) == 0) return Outcome::kSolved;
+  for (const uint32_t cut : BitsOf(use.repeated & inner)) {
     const auto start = std::ranges::find_if(body_.open, [&](const Factor& factor) {
       if (!factor.Has(cut) || !factor.node->is_listable()) return false;
       const VariableMask rest = ComponentOf(factor, cut, body_.open) & ~MaskOf(cut);
