@@ -11,9 +11,10 @@ import numpy as np
 from rulecov import errors
 from rulecov.files import read_bias
 from rulecov.grpc_channel import PathLike
+from rulecov.in_process import InProcessChannel
 from rulecov.measures import Measures, measure
 from rulecov.pieces import Batch, Rules
-from rulecov.questions import QuestionStream
+from rulecov.questions import InProcessQuestionStream, QuestionStream
 from rulecov.ranking import Order, Ranked, best_of, checked_count, encode_ranking
 from rulecov.results import Results
 from rulecov.scoring import Scoring
@@ -153,7 +154,10 @@ class Dataset:
 
     def questions(self, aliases: Mapping[str, str] | None = None) -> QuestionStream:
         """A stream for small questions. `aliases` names relations, as {"neg_fact": "neg(f)"}."""
-        return QuestionStream(self.client.transport, self.id, self.parts, aliases or {})
+        transport = self.client.transport
+        is_in_process = isinstance(transport.channels[0], InProcessChannel)
+        stream = InProcessQuestionStream if is_in_process else QuestionStream
+        return stream(transport, self.id, self.parts, aliases or {})
 
     def measure(
         self,

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import time
 from collections.abc import Mapping, Sequence
-from typing import Final, NamedTuple, NoReturn
+from typing import Final, NamedTuple, NoReturn, cast
 
 from rulecov import errors
-from rulecov.in_process import InProcessChannel
+from rulecov.in_process import InProcessChannel, RelayedCall
 from rulecov.open_call import OpenCall
 from rulecov.transport import Attempt, Operation, TimeLimit, Transport, UploadParts
 from rulecov.v1 import ask_pb2
@@ -117,9 +118,7 @@ class QuestionStream:
         self._opening = AskRequest(
             dataset_id=dataset_id, can_upload=parts is not None, aliases=aliases
         ).SerializeToString()
-        self._call: OpenCall | None = None
-        channel = transport.channels[0]
-        self._ask_briefly = channel.ask_briefly if isinstance(channel, InProcessChannel) else None
+        self._call: OpenCall | RelayedCall | None = None
 
     def __enter__(self) -> QuestionStream:
         return self
@@ -153,14 +152,6 @@ class QuestionStream:
     def exchange(self, request: AskRequest) -> AskResponse:
         """Sends one of the API's own messages, which may hold a flat batch."""
         encoded = request.SerializeToString()
-        if self._ask_briefly:
-            began = time.monotonic()
-            # Encoded messages, end to end, are their merger, in which later values win.
-            if (reply := self._ask_briefly(encoded + self._opening)) is not None:
-                return AskResponse.FromString(reply)
-            if request.time_limit_micros:
-                left = TimeLimit(request.time_limit_micros / 1e6 - (time.monotonic() - began))
-                encoded += AskRequest(time_limit_micros=left.micros_left()).SerializeToString()
         # Unless its answer is read, the call is out of step and must not be used again.
         call, self._call = self._call, None
         if call is not None:
@@ -176,6 +167,7 @@ class QuestionStream:
 
     def _open(self, attempt: Attempt, request: bytes) -> AskResponse:
         call = attempt.open("Ask")
+        # Two encoded messages, end to end, are their merger.
         response = AskResponse.FromString(call.exchange(request + self._opening))
         self._transport.has_answered = True
         for part in self._parts() if response.dataset_needed and self._parts else ():
@@ -184,8 +176,22 @@ class QuestionStream:
                 response = AskResponse.FromString(call.exchange(message))
             else:
                 call.send(message)
-        if isinstance(call, OpenCall):
-            self._call = call
-        else:
-            call.finish()  # Later questions need no thread, and it would outlive the client.
+        self._call = call
         return response
+
+
+class InProcessQuestionStream(QuestionStream):
+    """Tries each message on the caller's thread first, and keeps no call open between them."""
+
+    def exchange(self, request: AskRequest) -> AskResponse:
+        channel = cast(InProcessChannel, self._transport.channels[0])
+        began = time.monotonic()
+        if (reply := channel.ask_briefly(request.SerializeToString() + self._opening)) is not None:
+            return AskResponse.FromString(reply)
+        if request.time_limit_micros:
+            left = TimeLimit(request.time_limit_micros / 1e6 - (time.monotonic() - began))
+            request = copy.deepcopy(request)
+            request.time_limit_micros = left.micros_left()
+        # An open call has a thread, which would outlive the client.
+        with self:
+            return super().exchange(request)
