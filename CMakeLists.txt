@@ -1,5 +1,21 @@
-cmake_minimum_required(VERSION 3.25)
+set(toolchain_hint "environment.yml installs it without root; see docs/install.md.")
+# Before cmake_minimum_required, whose own message could not give the hint.
+if(CMAKE_VERSION VERSION_LESS 4.4)
+  message(FATAL_ERROR "rulecov needs CMake 4.4, but this is ${CMAKE_VERSION}. ${toolchain_hint}")
+endif()
+cmake_minimum_required(VERSION 4.4)
 project(rulecov VERSION 0.1.0 LANGUAGES C CXX)
+
+# Clang builds the fuzzers, on GCC's library. So it is the library that is checked.
+include(CheckSourceCompiles)
+unset(has_gcc_16 CACHE)
+check_source_compiles(CXX "#include <version>
+static_assert(_GLIBCXX_RELEASE >= 16);
+int main() {}" has_gcc_16)
+if(NOT has_gcc_16)
+  message(FATAL_ERROR "rulecov needs GCC 16, but ${CMAKE_CXX_COMPILER} is "
+          "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}. ${toolchain_hint}")
+endif()
 
 option(RULECOV_TESTS "Build the tests" ON)
 option(RULECOV_SERVICE "Build the server, the client and the CLI" ON)
@@ -9,9 +25,10 @@ set(RULECOV_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # The static libraries also go into the shared one, which replaces none of their functions.
@@ -19,10 +36,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # It reports these falsely, from within std::string and std::variant.
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict;-Wno-maybe-uninitialized>")
-endif()
+# Debian's Abseil includes <ciso646>, which has a #warning for every file.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-cpp>")
 if(RULECOV_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${RULECOV_SANITIZE};-fno-sanitize-recover=all>")

@@ -48,7 +48,7 @@ sanitize:
 
 lint: configure $(VENV)/installed
 	@$(PACKAGES) lint
-	@clang-format --dry-run --Werror $(CXX_FILES)
+	@clang-format-22 --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --config-file client/python/pyproject.toml

@@ -5,7 +5,7 @@ function(rulecov_library name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARG_GLOBS})
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-  target_compile_features(${name} PUBLIC cxx_std_20)
+  target_compile_features(${name} PUBLIC cxx_std_23)
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
 endfunction()
 

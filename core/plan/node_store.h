@@ -55,8 +55,8 @@ using LongKey = absl::Span<const uint32_t>;
 
 // The columns of a relation's index for one leading column, and further entries up to the bound.
 inline std::array<uint8_t, kMaxAtomArity> OrderLedBy(uint32_t leading) {
-  std::array<uint8_t, kMaxAtomArity> order{};
-  for (uint32_t i = 0; i < kMaxAtomArity; ++i) order[Relation::ColumnIn(leading, i)] = i;
+  std::array<uint8_t, kMaxAtomArity> order{static_cast<uint8_t>(leading)};
+  for (uint32_t i = 1; i < kMaxAtomArity; ++i) order[i] = i <= leading ? i - 1 : i;
   return order;
 }
 

@@ -1,10 +1,10 @@
 # cmake -DCOMPILER=c++ -DINCLUDES=a;b -DSOURCE=misuse.cxx -P misuse.cmake
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 
 list(TRANSFORM INCLUDES PREPEND -I)
 set(ENV{LC_ALL} C)
 execute_process(
-  COMMAND ${COMPILER} -std=c++20 -fsyntax-only -Werror=unused-result ${INCLUDES} ${SOURCE}
+  COMMAND ${COMPILER} -std=c++23 -fsyntax-only -Werror=unused-result ${INCLUDES} ${SOURCE}
   ERROR_VARIABLE report)
 
 file(READ ${SOURCE} text)

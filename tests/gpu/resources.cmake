@@ -1,6 +1,6 @@
 # cmake -DNVCC=nvcc -DARCHITECTURES=75;90 -DSOURCE=project -P resources.cmake
 # Checks what ptxas said of each kernel and architecture.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 
 # Half of a multiprocessor's warps fit with 64 registers a thread. The walker's state must fit the
 # driver's default stack, or the first launch would wait for the device and allocate.

@@ -1,5 +1,5 @@
 # A project outside rulecov that links the installed client.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CXX)
 
 find_package(rulecov 0.1 CONFIG REQUIRED)

@@ -1,5 +1,5 @@
 # cmake -DBUNDLE=dir -DPROGRAMS=a;b -DSOURCE=project -DSTRIP=tool -P make_bundle.cmake
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 set(most_mebibytes 40)
 
 file(REMOVE_RECURSE ${BUNDLE})
