@@ -14,9 +14,8 @@ namespace rulecov {
 template <typename Count>
 CLI::Option* AddCount(CLI::App& app, const char* name, Count& count, const char* help,
                       int64_t least, int64_t most = std::numeric_limits<int64_t>::max()) {
-  return app
-      .add_option_function<int64_t>(
-          name, [&count](int64_t given) { count = given; }, help)
+  return app.add_option_function<int64_t>(
+                name, [&count](int64_t given) { count = given; }, help)
       ->type_name("N")
       ->check(CLI::Range(least, most).description(""));
 }

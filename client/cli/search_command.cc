@@ -18,7 +18,7 @@ std::atomic<bool> interrupted = false;
 
 // The first Ctrl-C ends the search with the best so far, and the second ends the program.
 void CatchInterrupt() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int /*signal*/) { interrupted = true; };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   sigaction(SIGINT, &action, nullptr);

@@ -18,11 +18,8 @@ absl::StatusOr<Response> Client::Ask(const char* method, const Request& request,
   absl::Status status;
   do {
     Request sent = request;
-    status = transport_->Run({method,
-                              [&] {
-                                return Outgoing{&sent, true};
-                              },
-                              response, absl::OkStatus, absl::Now() + kTimeout});
+    status = transport_->Run({method, [&] { return Outgoing{&sent, true}; }, response,
+                              absl::OkStatus, absl::Now() + kTimeout});
   } while (retry.WaitAfter(status));
   RULECOV_RETURN_IF_ERROR(status);
   return response;

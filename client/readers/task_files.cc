@@ -90,7 +90,7 @@ absl::Status ReadExampleTable(const path& file, const ExampleFileName& name,
 
 // Tables that differ in arity or name would each leave the other's rules without examples.
 absl::Status CheckSetsMatch(const path& folder, const DataSource& data) {
-  const auto lacks = [&](Rows ExampleRows::*side) {
+  const auto lacks = [&](Rows ExampleRows::* side) {
     return std::ranges::find_if(data.examples,
                                 [&](const auto& set) { return (set.second.*side).count == 0; });
   };

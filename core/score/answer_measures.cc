@@ -62,8 +62,7 @@ class PredictionCounter {
   Measures CountDiagonal() const {
     Measures measures;
     ForEachMember(predictions_.firsts, [&](ValueId first) {
-      Add(
-          first, 1, 0, [&](ValueId second) { return second == first; }, measures);
+      Add(first, 1, 0, [&](ValueId second) { return second == first; }, measures);
     });
     return measures;
   }

@@ -97,8 +97,7 @@ void RaceLanes(const WalkStep& step, const Sweep& sweep, std::span<const ValueId
     }
     Word found = passed.value_or(~Word{0} >> (kWordBits - block.size()));
     if (!passed || !sweep.is_exact) {
-      found = WalkLanes(
-          step, found, [&](uint32_t bit) { return block[bit]; }, line);
+      found = WalkLanes(step, found, [&](uint32_t bit) { return block[bit]; }, line);
     }
     Race::Tally& tally = sweeps ? race.swept : race.walked;
     tally.fuel += line.burnt() - burnt_before;

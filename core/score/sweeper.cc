@@ -116,8 +116,8 @@ void Sweeper::FindRows(const IndexView& index, Word alive, Frontier& frontier) {
 inline uint32_t Sweeper::SlotOf(ValueId value, const Slot* slots, uint32_t slot_mask) {
   uint32_t slot = value & slot_mask;
   while (std::min<Word>(slots[slot].lanes, slots[slot].value ^ value) != 0) [[unlikely]] {
-      slot = (slot + (value * 0x9E3779B1U >> 12 | 1)) & slot_mask;
-    }
+    slot = (slot + (value * 0x9E3779B1U >> 12 | 1)) & slot_mask;
+  }
   return slot;
 }
 

@@ -12,7 +12,7 @@ namespace {
 // An array of FlatBatch and its namesake in the message.
 struct BatchArray {
   const char* name;
-  std::vector<uint32_t> FlatBatch::*array;
+  std::vector<uint32_t> FlatBatch::* array;
   const std::string& (v1::FlatBatch::*bytes)() const;
   std::string* (v1::FlatBatch::*mutable_bytes)();
 };

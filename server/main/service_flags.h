@@ -28,9 +28,8 @@ inline CLI::Option* AddSeconds(CLI::App& app, const char* name, absl::Duration& 
 
 inline CLI::Option* AddSize(CLI::App& app, const char* name, std::optional<size_t>& bytes,
                             const char* help) {
-  return app
-      .add_option_function<uint64_t>(
-          name, [&bytes](uint64_t given) { bytes = given; }, help)
+  return app.add_option_function<uint64_t>(
+                name, [&bytes](uint64_t given) { bytes = given; }, help)
       ->type_name("SIZE")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""));
 }
