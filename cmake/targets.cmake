@@ -18,5 +18,10 @@ function(rulecov_test name)
   # Test code spends its time in the compiler, not running.
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE ${ARG_LINK} GTest::gmock_main)
+  # So that a sanitizer's build can leave out the tests that it cannot run.
+  if(NOT TARGET ${ARG_LABEL}-tests)
+    add_custom_target(${ARG_LABEL}-tests)
+  endif()
+  add_dependencies(${ARG_LABEL}-tests ${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${ARG_LABEL} TIMEOUT 300)
 endfunction()

@@ -3,10 +3,10 @@ find_package(hwy CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(TBB CONFIG REQUIRED)
 
-# Values, tables and patterns: all that a client needs of the core.
+# Values, patterns and budgets: all that a client needs of the core.
 rulecov_library(rulecov_model
   GLOBS base/*.cc rule/*.cc
-  LINK absl::cord absl::flat_hash_map absl::flat_hash_set absl::status absl::statusor
+  LINK absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set absl::status absl::statusor
        absl::str_format absl::strings absl::synchronization absl::time)
 
 add_subdirectory(syntax)

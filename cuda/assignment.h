@@ -18,10 +18,7 @@ struct Assignment {
   std::vector<uint32_t> for_cpu;
   size_t bitset_bytes = 0;  // Of the patterns planned for `results`.
 
-  bool wants_more() const {
-    constexpr size_t kMostBitsetBytes = size_t{1} << 20;
-    return !pending.empty() && bitset_bytes < kMostBitsetBytes;
-  }
+  bool wants_more() const { return !pending.empty() && bitset_bytes < kBitsetBytesPerChunk; }
   void HandOverNext() {
     for_cpu.push_back(pending.front());
     pending = pending.subspan(1);

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/synchronization/mutex.h"
+#include "core/base/mutex.h"
 #include "core/base/status_macros.h"
 #include "cuda/gpu_backend.h"
 
@@ -16,7 +16,7 @@ struct SharedPace {
       : dataset(measured), pace(costs, measured->bytes()) {}
 
   const std::weak_ptr<const Dataset> dataset;
-  absl::Mutex mutex;
+  Mutex mutex;
   Pace pace ABSL_GUARDED_BY(mutex);
 };
 
@@ -44,7 +44,7 @@ class AutoJob final : public ScoreJob {
     if (done()) return ResultChunk{.backend = "cpu"};
     Side side = side_;
     {
-      const absl::MutexLock lock(&pace_->mutex);
+      const MutexLock lock(pace_->mutex);
       if (may_move_) side = pace_->pace.Choose(remaining_);
       if (may_move_ && pace_->pace.OnTrial(side)) slice = std::min(slice, kTrialSlice);
     }
@@ -75,7 +75,7 @@ class AutoJob final : public ScoreJob {
     const bool handed_over = side_ == Side::kGpu && chunk.backend == "cpu";
     may_move_ = !handed_over;
     if (handed_over) return;
-    const absl::MutexLock lock(&pace_->mutex);
+    const MutexLock lock(pace_->mutex);
     pace_->pace.Record(side_, absl::ToDoubleSeconds(elapsed), count);
     // A move forgets what was spent on unanswered patterns, so moves without answers are few.
     fruitless_moves_ += count == 0 && pace_->pace.Choose(remaining_) != side_ ? 1 : 0;
@@ -109,7 +109,7 @@ class AutoBackend final : public Backend {
 
   void Forget(const Dataset& dataset) override {
     sides_.gpu->Forget(dataset);
-    const absl::MutexLock lock(&mutex_);
+    const MutexLock lock(mutex_);
     paces_.erase(dataset.id());
   }
 
@@ -121,7 +121,7 @@ class AutoBackend final : public Backend {
 
  private:
   std::shared_ptr<SharedPace> PaceOf(const std::shared_ptr<const Dataset>& dataset) {
-    const absl::MutexLock lock(&mutex_);
+    const MutexLock lock(mutex_);
     if (const auto found = paces_.find(dataset->id()); found != paces_.end()) return found->second;
     absl::erase_if(paces_, [](const auto& entry) { return entry.second->dataset.expired(); });
     return paces_[dataset->id()] = std::make_shared<SharedPace>(costs_, dataset);
@@ -129,7 +129,7 @@ class AutoBackend final : public Backend {
 
   const Sides sides_;
   const GpuCosts costs_;
-  absl::Mutex mutex_;
+  Mutex mutex_;
   absl::flat_hash_map<std::string, std::shared_ptr<SharedPace>> paces_ ABSL_GUARDED_BY(mutex_);
 };
 

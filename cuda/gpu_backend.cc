@@ -1,40 +1,13 @@
 #include "cuda/gpu_backend.h"
 
 #include <algorithm>
-#include <list>
 #include <numeric>
 
-#include "absl/cleanup/cleanup.h"
-#include "absl/functional/function_ref.h"
 #include "absl/time/clock.h"
+#include "core/base/turnstile.h"
 
 namespace rulecov::gpu {
 namespace {
-
-// Lets jobs use the workers one at a time, in the order in which they asked.
-class Turnstile {
- public:
-  // Runs `work` in its turn, unless `give_up` becomes true first.
-  void Pass(absl::FunctionRef<void()> work, absl::FunctionRef<bool()> give_up) {
-    mutex_.Lock();
-    const auto place = line_.emplace(line_.end());
-    const auto first = [&] { return line_.begin() == place; };
-    while (!mutex_.AwaitWithTimeout(absl::Condition(&first), absl::Milliseconds(2))) {
-      if (give_up()) break;
-    }
-    const bool admitted = first();
-    mutex_.Unlock();
-    const absl::Cleanup leave = [&] {
-      const absl::MutexLock lock(&mutex_);
-      line_.erase(place);
-    };
-    if (admitted) work();
-  }
-
- private:
-  absl::Mutex mutex_;
-  std::list<bool> line_;
-};
 
 class GpuBackend final : public Backend {
  public:
@@ -90,7 +63,7 @@ class GpuBackend final : public Backend {
 
   const std::vector<std::shared_ptr<Worker>> workers_;
   const std::shared_ptr<Backend> cpu_;
-  Turnstile turnstile_;
+  Turnstile turnstile_;  // Jobs use the workers one at a time.
 };
 
 // The devices go first, then the CPU with what they left.

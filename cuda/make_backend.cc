@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
 #include "core/score/cpu_backend.h"
 #include "cuda/assemble.h"
 #include "cuda/auto_backend.h"
@@ -44,20 +45,24 @@ absl::StatusOr<std::unique_ptr<Backend>> gpu::AssembleBackend(
   return MakeAutoBackend(std::move(cpu), std::move(devices), costs.value_or(kNever));
 }
 
-absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const BackendOptions& options) {
+absl::StatusOr<ChosenBackend> MakeBackend(const BackendOptions& options) {
   CpuOptions cpu{.threads = options.threads, .cache_bytes = options.cache_bytes};
-  if (options.choice == BackendChoice::kCpu) return MakeCpuBackend(cpu);
+  if (options.choice == BackendChoice::kCpu) return ChosenBackend{MakeCpuBackend(cpu)};
   auto gpus = gpu::FindGpus();
   if (!gpus.ok()) {
-    if (options.choice == BackendChoice::kAuto) return MakeCpuBackend(cpu);
-    return NoUsableGpu(std::string(gpus.status().message()));
+    std::string why(gpus.status().message());
+    if (options.choice == BackendChoice::kCuda) return NoUsableGpu(why);
+    return ChosenBackend{MakeCpuBackend(cpu), std::move(why)};
   }
-  // The devices' planners live in host memory, so they take a share of the cache.
+  // The devices' planners live in host memory, so they take a share of the cache. Each device has
+  // one at work, and as much again in idle ones.
   const size_t planner_bytes = options.cache_bytes / 4;
   cpu.cache_bytes -= planner_bytes;
   const gpu::GpuOptions gpu_options{.memory_bytes = options.gpu_memory_bytes,
-                                    .planner_bytes = planner_bytes / gpus->size()};
-  return gpu::AssembleBackend(options.choice, MakeCpuBackend(cpu), *std::move(gpus), gpu_options);
+                                    .planner_bytes = planner_bytes / (2 * gpus->size())};
+  RULECOV_ASSIGN_OR_RETURN(auto backend, gpu::AssembleBackend(options.choice, MakeCpuBackend(cpu),
+                                                              *std::move(gpus), gpu_options));
+  return ChosenBackend{std::move(backend)};
 }
 
 }  // namespace rulecov

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "core/score/backend.h"
@@ -20,7 +21,12 @@ struct BackendOptions {
   size_t gpu_memory_bytes = 0;
 };
 
+struct ChosenBackend {
+  std::unique_ptr<Backend> backend;
+  std::string why_no_gpu;  // Set if kAuto found none.
+};
+
 // Fails, saying why, if kCuda is asked for and no GPU is usable.
-absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const BackendOptions& options);
+absl::StatusOr<ChosenBackend> MakeBackend(const BackendOptions& options);
 
 }  // namespace rulecov

@@ -32,7 +32,7 @@ absl::StatusOr<std::span<std::byte>> MemoryPool::Take(size_t bytes) {
 }
 
 absl::StatusOr<std::span<std::byte>> MemoryPool::TakeWithoutEvicting(size_t bytes) {
-  const absl::MutexLock lock(&mutex_);
+  const MutexLock lock(mutex_);
   if (const auto fit = idle_.lower_bound(bytes); fit != idle_.end() && fit->first < 2 * bytes) {
     const std::span block(fit->second, fit->first);
     idle_.erase(fit);
@@ -60,13 +60,13 @@ absl::Status MemoryPool::FreeLargestIdle() {
 }
 
 void MemoryPool::Return(std::span<std::byte> block) {
-  const absl::MutexLock lock(&mutex_);
+  const MutexLock lock(mutex_);
   idle_.emplace(block.size(), block.data());
   taken_bytes_ -= block.size();
 }
 
 size_t MemoryPool::taken_bytes() const {
-  const absl::MutexLock lock(&mutex_);
+  const MutexLock lock(mutex_);
   return taken_bytes_;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
+#include "core/base/mutex.h"
 #include "cuda/runtime.h"
 
 namespace rulecov::gpu {
@@ -40,7 +40,7 @@ class MemoryPool {
   Gpu& gpu_;
   const size_t budget_;
   const std::function<bool()> evict_;
-  mutable absl::Mutex mutex_;
+  mutable Mutex mutex_;
   std::multimap<size_t, std::byte*> idle_ ABSL_GUARDED_BY(mutex_);
   size_t held_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t taken_bytes_ ABSL_GUARDED_BY(mutex_) = 0;

@@ -14,11 +14,15 @@ absl::Status NoRoomInChunk() {
 }  // namespace
 
 Resident::Resident(const std::shared_ptr<const Dataset>& dataset, MemoryPool& pool,
-                   size_t slab_bytes)
+                   const GpuOptions& options)
     : dataset_(dataset),
       address_(dataset.get()),
-      blocks_(pool, slab_bytes),
-      tables_(pool, slab_bytes) {
+      blocks_(pool, options.slab_bytes),
+      tables_(pool, options.slab_bytes),
+      memory_([this, own = options.planner_bytes](size_t total) {
+        const size_t covered = own + borrowed_->bytes();
+        return total <= covered || borrowed_->Grow(total - covered).ok();
+      }) {
   const auto list = [&](std::span<const uint32_t> block) {
     placed_blocks_[block.data()] = nullptr;
   };
@@ -29,14 +33,20 @@ Resident::Resident(const std::shared_ptr<const Dataset>& dataset, MemoryPool& po
     list(examples.block());
     for (uint32_t i = 0; i < examples.arity(); ++i) list(examples.by_value(i).block());
   }
-  DropTables();
 }
 
 absl::StatusOr<bool> Resident::Plan(const CheckedBatch& batch, uint32_t pattern,
-                                    const PlanLimits& limits, Chunk& chunk) {
+                                    const PlanLimits& limits, Chunk& chunk, Reservation& borrowed) {
   chunk_ = &chunk;
+  borrowed_ = &borrowed;
   Coverage coverage;
-  const bool planned = planner_->Plan(batch, pattern, limits, coverage);
+  bool planned = false;
+  try {
+    if (!planner_) planner_.emplace(static_cast<Executor&>(*this));
+    planned = planner_->Plan(batch, pattern, limits, coverage);
+  } catch (const MemoryShortage&) {
+    error_.Update(absl::ResourceExhaustedError("the host is out of memory for planning"));
+  }
   RULECOV_RETURN_IF_ERROR(error_);
   if (!planned) return false;
   if (!chunk.AddPattern(pattern, std::move(coverage), limits.want_bitsets)) return NoRoomInChunk();
@@ -44,7 +54,7 @@ absl::StatusOr<bool> Resident::Plan(const CheckedBatch& batch, uint32_t pattern,
 }
 
 void Resident::DropTables() {
-  planner_.emplace(static_cast<Executor&>(*this));
+  planner_.reset();
   tables_.Clear();
   placed_others_.clear();
   failed_walks_.clear();

@@ -6,8 +6,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/base/memory_budget.h"
 #include "core/plan/planner.h"
 #include "cuda/chunk.h"
+#include "cuda/gpu_options.h"
 #include "cuda/memory.h"
 
 namespace rulecov::gpu {
@@ -17,12 +19,14 @@ namespace rulecov::gpu {
 class Resident final : private Executor {
  public:
   // It does not keep the dataset alive; the batches that it plans do.
-  Resident(const std::shared_ptr<const Dataset>& dataset, MemoryPool& pool, size_t slab_bytes);
+  Resident(const std::shared_ptr<const Dataset>& dataset, MemoryPool& pool,
+           const GpuOptions& options);
 
   // Adds a pattern to the chunk, or returns false if it would pass `limits.work`. After an error
-  // the chunk can still be queued, but nothing more may be planned before DropTables.
+  // the chunk can still be queued, but nothing more may be planned before DropTables. `borrowed`
+  // grows to cover what the planner holds beyond GpuOptions::planner_bytes.
   absl::StatusOr<bool> Plan(const CheckedBatch& batch, uint32_t pattern, const PlanLimits& limits,
-                            Chunk& chunk);
+                            Chunk& chunk, Reservation& borrowed);
 
   // Forgets all sub-results. No queued work may still use them.
   void DropTables();
@@ -30,10 +34,12 @@ class Resident final : private Executor {
   bool Serves(const Dataset& dataset) const { return address_ == &dataset && !expired(); }
   bool expired() const { return dataset_.expired(); }
   size_t table_bytes() const { return tables_.bytes(); }
-  const Planner& planner() const { return *planner_; }
+  size_t planner_bytes() const { return memory_.used(); }
+  CacheLookups TakeLookups() { return planner_ ? planner_->TakeLookups() : CacheLookups(); }
   absl::flat_hash_set<uint32_t>& failed_walks() { return failed_walks_; }
 
  private:
+  WorkMemory& memory() override { return memory_; }
   Word* Allocate(size_t words) override;
   const uint32_t* Place(std::span<const uint32_t> block, uint64_t owner) override;
   const void* Stage(std::span<const std::byte> bytes) override;
@@ -62,9 +68,12 @@ class Resident final : private Executor {
   absl::flat_hash_map<std::pair<const uint32_t*, uint64_t>, const uint32_t*> placed_others_;
   absl::flat_hash_set<uint32_t> failed_walks_;
   absl::Status error_;
+  WorkMemory memory_;
   std::optional<Planner> planner_;
 
+  // Those of the pattern being planned.
   Chunk* chunk_ = nullptr;
+  Reservation* borrowed_ = nullptr;
 };
 
 }  // namespace rulecov::gpu

@@ -3,7 +3,7 @@
 #include <list>
 #include <memory>
 
-#include "absl/synchronization/mutex.h"
+#include "core/base/mutex.h"
 #include "cuda/gpu_options.h"
 #include "cuda/resident.h"
 
@@ -28,7 +28,7 @@ class ResidentCache {
 
   const GpuOptions options_;
   MemoryPool pool_;
-  absl::Mutex mutex_;
+  Mutex mutex_;
   std::list<std::unique_ptr<Resident>> idle_ ABSL_GUARDED_BY(mutex_);  // The latest first.
   // The dataset that is taken, unless it has been forgotten since.
   const Dataset* taken_ ABSL_GUARDED_BY(mutex_) = nullptr;

@@ -1,5 +1,7 @@
 #include <cuda_runtime_api.h>
 
+#include <format>
+
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "cuda/kernels.h"
@@ -120,8 +122,12 @@ absl::StatusOr<std::vector<std::unique_ptr<Gpu>>> FindGpus() {
   int count = 0;
   const cudaError_t error = cudaGetDeviceCount(&count);
   if (error == cudaErrorInsufficientDriver) {
+    int driver = 0;  // Stays 0 without one.
+    cudaDriverGetVersion(&driver);
+    if (driver == 0) return absl::FailedPreconditionError("no NVIDIA driver is installed");
     return absl::FailedPreconditionError(
-        absl::StrCat("no NVIDIA driver for CUDA ", CUDART_VERSION / 1000, " is installed"));
+        std::format("the NVIDIA driver supports CUDA {}.{}, but this rulecov needs CUDA {}",
+                    driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000));
   }
   RULECOV_RETURN_IF_ERROR(Checked("cudaGetDeviceCount", error));
   if (count == 0) return absl::FailedPreconditionError("no CUDA device is visible");

@@ -17,7 +17,7 @@ absl::Status Worker::Open() {
   const size_t budget =
       options_.memory_bytes != 0 ? options_.memory_bytes : facts.free_bytes / 5 * 4;
   {
-    const absl::MutexLock lock(&mutex_);
+    const MutexLock lock(mutex_);
     state_.name = facts.name;
     state_.memory_budget_bytes = budget;
   }
@@ -41,7 +41,8 @@ void Worker::Advance(Assignment& assignment, size_t most) {
   if (!in_service()) return;
   if (resident_ == nullptr) resident_ = residents_->Take(assignment.batch.shared_dataset());
   Chunk chunk(channels_->Lease());
-  const absl::Status planned = PlanChunk(assignment, most, chunk);
+  Reservation borrowed(*assignment.options.memory, MemoryUse::kWork);
+  const absl::Status planned = PlanChunk(assignment, most, chunk, borrowed);
   const bool broken = !planned.ok() && !absl::IsResourceExhausted(planned);
   const absl::Status queued = broken ? planned : chunk.Queue(gpu_->kernels(), walking_);
   queued_.push_back(std::move(chunk));
@@ -49,7 +50,7 @@ void Worker::Advance(Assignment& assignment, size_t most) {
   // Starting afresh splits the batch where memory ran out. Tables stop at half of the budget so
   // that they do not push out every other dataset.
   if (!planned.ok() || resident_->table_bytes() > residents_->pool().budget() / 2 ||
-      resident_->planner().bytes() > options_.planner_bytes) {
+      resident_->planner_bytes() > options_.planner_bytes) {
     CollectUntil(0, assignment);
     if (resident_ != nullptr) resident_->DropTables();
   }
@@ -71,16 +72,16 @@ PlanLimits Worker::LimitsFor(const Assignment& assignment) const {
           .want_bitsets = options.want_bitsets};
 }
 
-absl::Status Worker::PlanChunk(Assignment& assignment, size_t most, Chunk& chunk) {
+absl::Status Worker::PlanChunk(Assignment& assignment, size_t most, Chunk& chunk,
+                               Reservation& borrowed) {
   const PlanLimits limits = LimitsFor(assignment);
-  const uint64_t hits = resident_->planner().cache_hits();
-  const uint64_t misses = resident_->planner().cache_misses();
   absl::Status status;
   for (size_t left = std::min<size_t>(most, options_.chunk_patterns);
        left > 0 && status.ok() && assignment.wants_more() && !chunk.full(); --left) {
     const uint32_t pattern = assignment.pending.front();
     const bool alone = resident_->table_bytes() == 0;
-    const absl::StatusOr<bool> planned = resident_->Plan(assignment.batch, pattern, limits, chunk);
+    const absl::StatusOr<bool> planned =
+        resident_->Plan(assignment.batch, pattern, limits, chunk, borrowed);
     status = planned.status();
     if (planned.value_or(false)) {
       assignment.pending = assignment.pending.subspan(1);
@@ -90,9 +91,10 @@ absl::Status Worker::PlanChunk(Assignment& assignment, size_t most, Chunk& chunk
       assignment.HandOverNext();
     }
   }
-  const absl::MutexLock lock(&mutex_);
-  state_.cache_hits += resident_->planner().cache_hits() - hits;
-  state_.cache_misses += resident_->planner().cache_misses() - misses;
+  const CacheLookups lookups = resident_->TakeLookups();
+  const MutexLock lock(mutex_);
+  state_.cache_hits += lookups.hits;
+  state_.cache_misses += lookups.misses;
   return status;
 }
 
@@ -131,12 +133,12 @@ void Worker::Forget(const Dataset& dataset) {
 }
 
 void Worker::TakeOutOfService(const absl::Status& why) {
-  const absl::MutexLock lock(&mutex_);
+  const MutexLock lock(mutex_);
   if (in_service_.exchange(false)) state_.fault = std::string(why.message());
 }
 
 DeviceState Worker::State() const {
-  const absl::MutexLock lock(&mutex_);
+  const MutexLock lock(mutex_);
   DeviceState state = state_;
   state.in_service = in_service_;
   state.memory_used_bytes = residents_ != nullptr ? residents_->pool().taken_bytes() : 0;

@@ -4,7 +4,7 @@
 #include <deque>
 #include <memory>
 
-#include "absl/synchronization/mutex.h"
+#include "core/base/mutex.h"
 #include "cuda/chunk.h"
 #include "cuda/gpu_options.h"
 #include "cuda/resident_cache.h"
@@ -36,7 +36,7 @@ class Worker {
  private:
   absl::Status Open();
   PlanLimits LimitsFor(const Assignment& assignment) const;
-  absl::Status PlanChunk(Assignment& assignment, size_t most, Chunk& chunk);
+  absl::Status PlanChunk(Assignment& assignment, size_t most, Chunk& chunk, Reservation& borrowed);
   void CollectUntil(size_t still_queued, Assignment& assignment);
   void Abandon(const absl::Status& error, Assignment& assignment);
 
@@ -50,7 +50,7 @@ class Worker {
   std::deque<Chunk> queued_;
 
   std::atomic<bool> in_service_ = true;
-  mutable absl::Mutex mutex_;
+  mutable Mutex mutex_;
   DeviceState state_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -5,7 +5,6 @@
 #include "server/handlers.h"
 #include "server/patterns.h"
 #include "server/question_set.h"
-#include "server/result_stream.h"
 
 namespace rulecov {
 namespace {
@@ -62,9 +61,9 @@ class Round {
     }
     RULECOV_ASSIGN_OR_RETURN(batch_, CheckedBatch::Check(std::move(flat), lease_->dataset));
     questions_.emplace(request_.questions(), *batch_);
-    RULECOV_ASSIGN_OR_RETURN(const std::vector<ScoreOptions> plan,
-                             questions_->Plan(LimitsOf(request_, arrived_, call_),
-                                              call_.service().limits().max_message_bytes, memory_));
+    RULECOV_ASSIGN_OR_RETURN(
+        const std::vector<ScoreOptions> plan,
+        questions_->Plan(limits_, call_.service().limits().max_message_bytes, memory_));
     for (const ScoreOptions& options : plan) {
       jobs_.push_back(call_.service().backend().Start(batch_, options));
     }
@@ -75,7 +74,7 @@ class Round {
   const v1::AskRequest& request_;
   const Catalog::Lease& lease_;
   const Aliases& aliases_;
-  const absl::Time arrived_ = absl::Now();
+  const ScoreOptions limits_ = call_.AdoptLimits(request_, absl::Now());
   Reservation memory_;
   std::shared_ptr<const CheckedBatch> batch_;
   std::optional<QuestionSet> questions_;

@@ -18,22 +18,6 @@ constexpr size_t kBytesPerSymbol = 128;
 constexpr size_t kBytesPerCell = 2 * sizeof(ValueId);
 constexpr size_t kBytesPerColumn = 512;
 
-// An index holds the rows again and an offset for each, and sorting takes as much once more.
-size_t IndexingBytes(const DataSource& source) {
-  constexpr size_t kMostIndexes = 4;
-  size_t total = source.values.bytes();
-  for (const auto& [signature, rows] : source.relations) {
-    const size_t arity = signature.arity;
-    const size_t indexes = arity <= kMostIndexes ? arity : 1;
-    total += 2 * indexes * rows.count * (arity + 1) * sizeof(ValueId);
-  }
-  for (const auto& [signature, examples] : source.examples) {
-    const size_t rows = examples.positives.count + examples.negatives.count;
-    total += 8 * rows * signature.arity * sizeof(ValueId);
-  }
-  return total;
-}
-
 }  // namespace
 
 absl::Status Assembler::Add(const v1::UploadPart& part) {
@@ -54,7 +38,7 @@ absl::Status Assembler::Add(const v1::UploadPart& part) {
 absl::StatusOr<DataSource> Assembler::Finish() && {
   RULECOV_RETURN_IF_ERROR(tensors_.Finish());
   ids_ = std::vector<ValueId>();
-  RULECOV_RETURN_IF_ERROR(memory_.Grow(IndexingBytes(source_)));
+  RULECOV_RETURN_IF_ERROR(memory_.Grow(Dataset::BytesToBuild(source_)));
   return std::move(source_);
 }
 

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/memory_budget.h"
 #include "core/base/source.h"
 #include "rulecov/v1/data.pb.h"
-#include "server/control/memory_budget.h"
 #include "server/tensor_receiver.h"
 
 namespace rulecov {

@@ -41,19 +41,29 @@ class Call {
     return stream_.Write(message, true);
   }
 
-  // Runs `work` when it is this call's turn. It should take about kTimeSlice, and must not read or
-  // write.
-  absl::Status Compute(absl::FunctionRef<absl::Status()> work) {
-    return service_.scheduler().Run(account_, stream_.cancelled, work);
+  // How this call's jobs are to run, within a request's work budget and its time limit, which runs
+  // from `since`. Once that has passed, Compute no longer waits.
+  template <typename Request>
+  ScoreOptions AdoptLimits(const Request& request, absl::Time since) {
+    return AdoptLimits(request.work_budget(), request.time_limit_micros(), since);
   }
 
+  // Runs `work` when it is this call's turn. It should take about kTimeSlice, or pause as jobs do,
+  // and must not read or write.
+  absl::Status Compute(absl::FunctionRef<absl::Status()> work);
+
  private:
+  ScoreOptions AdoptLimits(uint64_t work_budget, uint64_t time_limit_micros, absl::Time since);
+  void BeginTurn() { service_.scheduler().BeginTurn(account_, stream_.cancelled, deadline_); }
+  void EndTurn() { service_.scheduler().EndTurn(account_); }
+
   Service& service_;
   Stream& stream_;
   const absl::Time arrived_ = absl::Now();
   MemoryAccount memory_;
   Reservation message_memory_;
   Scheduler::Account account_;
+  Scheduler::Clock::time_point deadline_ = Scheduler::Clock::time_point::max();
 };
 
 }  // namespace rulecov

@@ -27,6 +27,10 @@ absl::Status HandleListDatasets(Call& call) {
   v1::ListDatasetsRequest request;
   RULECOV_RETURN_IF_ERROR(call.Read(request));
   const size_t page_size = request.page_size() == 0 ? 100 : std::min(request.page_size(), 1000U);
+  // A summary as a message, and encoded.
+  constexpr size_t kBytesPerSummary = 384;
+  Reservation memory(call.memory(), MemoryUse::kReplies);
+  RULECOV_RETURN_IF_ERROR(memory.Grow(page_size * kBytesPerSummary));
   v1::ListDatasetsResponse response;
   for (const auto& lease : call.service().catalog().List(request.page_token(), page_size + 1)) {
     if (std::cmp_less(response.datasets_size(), page_size)) {

@@ -38,6 +38,7 @@ absl::Status HandleGetServerInfo(Call& call) {
   v1::ServerInfo info;
   info.set_version(RULECOV_VERSION);
   info.set_threads(call.service().limits().threads);
+  info.set_why_no_gpu(call.service().why_no_gpu());
   DescribeLimits(call.service().limits(), *info.mutable_limits());
   for (const DeviceState& state : call.service().backend().Devices()) {
     DescribeDevice(state, *info.add_devices());

@@ -40,13 +40,13 @@ absl::Status HandleMeasure(Call& call) {
                            LeaseDataset<v1::MeasureResponse>(call, request));
   Reservation batch_memory(call.memory(), MemoryUse::kRequests);
   Reservation reply_memory(call.memory(), MemoryUse::kReplies);
+  ScoreOptions options = call.AdoptLimits(request, call.arrived());
+  options.measure.object_identity = request.object_identity();
+  if (request.has_cap()) options.measure.cap = request.cap();
   const auto start = [&]() -> absl::StatusOr<std::unique_ptr<ScoreJob>> {
     RULECOV_ASSIGN_OR_RETURN(FlatBatch flat,
                              ReadPatterns(request.batch(), request.rules(), batch_memory,
                                           DialectFor(lease->dataset->dictionary())));
-    ScoreOptions options = LimitsOf(request, call.arrived(), call);
-    options.measure.object_identity = request.object_identity();
-    if (request.has_cap()) options.measure.cap = request.cap();
     call.Discard(request);
     RULECOV_ASSIGN_OR_RETURN(auto batch,
                              CheckedBatch::CheckForMeasures(std::move(flat), lease->dataset));

@@ -26,9 +26,9 @@ struct ServiceLimits {
 
   // The memory budget, and the three shares that it is divided into.
   size_t memory_bytes = 0;
-  size_t cache_bytes = 0;      // The back end's sub-results.
+  size_t cache_bytes = 0;      // The back end's work and sub-results.
   size_t transport_bytes = 0;  // gRPC's buffers.
-  size_t working_bytes = 0;    // Datasets, uploads, requests and unsent replies.
+  size_t working_bytes = 0;    // Datasets, uploads, requests, unsent replies, and further work.
 };
 
 absl::StatusOr<ServiceLimits> LimitsFor(const ServiceOptions& options);

@@ -4,10 +4,10 @@
 #include <google/protobuf/message.h>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/memory_budget.h"
 #include "core/base/status_macros.h"
 #include "proto/wire/field_count.h"
 #include "proto/wire/protocol.h"
-#include "server/control/memory_budget.h"
 
 namespace rulecov {
 

@@ -20,11 +20,6 @@ size_t PatternBytes(const Pattern& pattern, size_t text_bytes) {
   return 2 * total;
 }
 
-absl::Status AtPattern(const absl::Status& status, uint32_t pattern) {
-  const std::optional<Refusal> refusal = RefusalOf(status);
-  return refusal ? Refuse({refusal->reason, status.code()}, refusal->cause, {pattern}) : status;
-}
-
 absl::StatusOr<FlatBatch> ReadRuleText(const google::protobuf::RepeatedPtrField<std::string>& rules,
                                        Reservation& memory, RuleDialect dialect) {
   if (std::cmp_greater(rules.size(), kMaxTextRules)) {
@@ -38,7 +33,7 @@ absl::StatusOr<FlatBatch> ReadRuleText(const google::protobuf::RepeatedPtrField<
     const size_t before = memory.bytes();
     RULECOV_RETURN_IF_ERROR(memory.Grow(kParserBytesPerCharacter * rule.size()));
     absl::StatusOr<Pattern> pattern = ParseRule(rule, dialect);
-    if (!pattern.ok()) return AtPattern(pattern.status(), position);
+    if (!pattern.ok()) return WithPlace(pattern.status(), {position});
     RULECOV_RETURN_IF_ERROR(memory.Resize(before + PatternBytes(*pattern, rule.size())));
     RULECOV_RETURN_IF_ERROR(flattener.Add(*pattern));
     ++position;

@@ -3,10 +3,10 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "core/base/memory_budget.h"
 #include "core/rule/flat_batch.h"
 #include "core/syntax/rule_text.h"
 #include "rulecov/v1/score.pb.h"
-#include "server/control/memory_budget.h"
 
 // Decodes the parts of a request. Each function grows `memory` to cover what it returns.
 namespace rulecov {

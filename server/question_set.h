@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "core/base/memory_budget.h"
 #include "core/score/backend.h"
 #include "rulecov/v1/ask.pb.h"
-#include "server/control/memory_budget.h"
 
 namespace rulecov {
 

@@ -13,18 +13,6 @@ inline constexpr size_t kFlushBytes = 256 << 10;
 
 inline constexpr size_t kJobBytesPerPattern = 32;
 
-// Takes a request's work budget and time limit, which runs from `arrived`.
-template <typename Request>
-ScoreOptions LimitsOf(const Request& request, absl::Time arrived, Call& call) {
-  ScoreOptions options;
-  options.work_budget = request.work_budget();
-  options.cancelled = &call.stream().cancelled;
-  if (const auto micros = static_cast<int64_t>(request.time_limit_micros()); micros > 0) {
-    options.deadline = arrived + absl::Microseconds(micros);
-  }
-  return options;
-}
-
 // Starts a job, runs it in turns, and sends its results as they gather. `append` adds a chunk to
 // the message, and returns about how many bytes that took.
 template <typename Response>

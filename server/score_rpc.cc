@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kReplyBytesPerPattern = 36;
 
 // The most that a call's unsent results take: as a chunk, as a message, and encoded.
-size_t ReplyBytes(const CheckedBatch& batch, bool want_bitsets) {
+size_t ReplyBytes(const CheckedBatch& batch, bool want_bitsets, int threads) {
   size_t all_bits = 0;
   size_t largest_bits = 0;
   for (size_t pattern = 0; want_bitsets && pattern < batch.size(); ++pattern) {
@@ -21,9 +21,8 @@ size_t ReplyBytes(const CheckedBatch& batch, bool want_bitsets) {
     all_bits += bytes;
     largest_bits = std::max(largest_bits, bytes);
   }
-  constexpr size_t kBitsPerChunk = 1 << 20;
   return 3 * (batch.size() * kReplyBytesPerPattern +
-              std::min(all_bits, kFlushBytes + kBitsPerChunk + largest_bits));
+              std::min(all_bits, kFlushBytes + kBitsetBytesPerChunk + threads * largest_bits));
 }
 
 size_t AppendScores(const ResultChunk& chunk, v1::ScoreResponse& response) {
@@ -66,18 +65,19 @@ absl::Status HandleScore(Call& call) {
   Reservation reply_memory(call.memory(), MemoryUse::kReplies);
   const bool want_lengths = request.want_lengths();
   std::shared_ptr<const CheckedBatch> batch;
+  ScoreOptions options = call.AdoptLimits(request, call.arrived());
+  options.want_bitsets = request.want_bitsets();
   const auto start = [&]() -> absl::StatusOr<std::unique_ptr<ScoreJob>> {
     RULECOV_ASSIGN_OR_RETURN(FlatBatch flat,
                              ReadPatterns(request.batch(), request.rules(), batch_memory));
     RULECOV_ASSIGN_OR_RETURN(const auto examples,
                              ReadOwnExamples(request.examples(), batch_memory));
-    ScoreOptions options = LimitsOf(request, call.arrived(), call);
-    options.want_bitsets = request.want_bitsets();
     call.Discard(request);
     RULECOV_ASSIGN_OR_RETURN(batch, CheckedBatch::Check(std::move(flat), lease->dataset,
                                                         examples ? &*examples : nullptr));
     RULECOV_RETURN_IF_ERROR(batch_memory.Grow(batch->size() * kJobBytesPerPattern));
-    RULECOV_RETURN_IF_ERROR(reply_memory.Grow(ReplyBytes(*batch, options.want_bitsets)));
+    RULECOV_RETURN_IF_ERROR(reply_memory.Grow(
+        ReplyBytes(*batch, options.want_bitsets, call.service().limits().threads)));
     return call.service().backend().Start(batch, options);
   };
   return StreamResults<v1::ScoreResponse>(call, start, [&](const auto& chunk, auto& response) {

@@ -1,4 +1,5 @@
-#include <set>
+#include <map>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -9,7 +10,6 @@
 #include "proto/wire/text.h"
 #include "server/datasets.h"
 #include "server/handlers.h"
-#include "server/result_stream.h"
 
 namespace rulecov {
 namespace {
@@ -33,20 +33,23 @@ std::string TextOf(Pattern pattern) {
 }
 
 // A rule's text must mean what was scored, which dif(V0,V1) over a table named dif would not.
+absl::Status CheckWritable(const Signature& relation) {
+  const auto reserved = syntax::ReservedAs({.kind = syntax::NodeKind::kCompound,
+                                            .arity = relation.arity,
+                                            .value = std::string_view(relation.name)});
+  if (!reserved || relation.arity == 0) return absl::OkStatus();
+  return Refuse(reason::kInvalidSearch,
+                absl::StrCat("in a rule, ", relation.ToString(), " is ", std::string(*reserved),
+                             "; rename that relation, or give a bias without it"));
+}
+
 absl::Status CheckWritable(const SearchSpace& space, const Dataset& dataset) {
-  std::set<Signature> signatures;
-  for (const Predicate& predicate : space.body) signatures.insert(predicate.signature);
-  if (signatures.empty()) {
-    for (const auto& [signature, relation] : dataset.relations()) signatures.insert(signature);
+  for (const Predicate& predicate : space.body) {
+    RULECOV_RETURN_IF_ERROR(CheckWritable(predicate.signature));
   }
-  for (const Signature& signature : signatures) {
-    const auto reserved = syntax::ReservedAs({.kind = syntax::NodeKind::kCompound,
-                                              .arity = signature.arity,
-                                              .value = std::string_view(signature.name)});
-    if (!reserved || signature.arity == 0) continue;
-    return Refuse(reason::kInvalidSearch,
-                  absl::StrCat("in a rule, ", signature.ToString(), " is ", std::string(*reserved),
-                               "; rename that relation, or give a bias without it"));
+  if (!space.body.empty()) return absl::OkStatus();
+  for (const Signature& relation : std::views::keys(dataset.relations())) {
+    RULECOV_RETURN_IF_ERROR(CheckWritable(relation));
   }
   return absl::OkStatus();
 }
@@ -96,13 +99,13 @@ absl::Status HandleSearch(Call& call) {
   // The space is copied three times on its way to the job.
   RULECOV_RETURN_IF_ERROR(memory.Grow(3 * request.space().SpaceUsedLong()));
   SearchOptions options{.space = DecodeSpace(request.space()),
-                        .scoring = LimitsOf(request, call.arrived(), call)};
+                        .scoring = call.AdoptLimits(request, call.arrived())};
   RULECOV_ASSIGN_OR_RETURN(options.ranking, DecodeRanking(request.ranking()));
   RULECOV_RETURN_IF_ERROR(CheckWritable(options.space, *lease->dataset));
   if (request.has_max_patterns()) options.max_patterns = request.max_patterns();
+  RULECOV_RETURN_IF_ERROR(memory.Grow(SearchJob::MostBytes(*lease->dataset, options)));
   RULECOV_ASSIGN_OR_RETURN(const auto job,
                            SearchJob::Start(call.service().backend(), lease->dataset, options));
-  RULECOV_RETURN_IF_ERROR(memory.Grow(job->bytes()));
 
   std::map<std::string, uint64_t> counted;
   for (absl::Time reported = absl::Now(); true; reported = absl::Now()) {

@@ -55,16 +55,17 @@ const Method* FindMethod(std::string_view path) {
 
 absl::StatusOr<std::unique_ptr<Service>> Service::Create(const ServiceOptions& options) {
   RULECOV_ASSIGN_OR_RETURN(const ServiceLimits limits, LimitsFor(options));
-  RULECOV_ASSIGN_OR_RETURN(auto backend,
+  RULECOV_ASSIGN_OR_RETURN(ChosenBackend backend,
                            MakeBackend({options.backend, limits.threads, limits.cache_bytes,
                                         options.gpu_memory_bytes.value_or(0)}));
   return std::make_unique<Service>(limits, std::move(backend));
 }
 
-Service::Service(const ServiceLimits& limits, std::unique_ptr<Backend> backend)
+Service::Service(const ServiceLimits& limits, ChosenBackend chosen)
     : limits_(limits),
       thread_limit_(tbb::global_control::max_allowed_parallelism, limits.threads),
-      backend_(std::move(backend)),
+      backend_(std::move(chosen.backend)),
+      why_no_gpu_(std::move(chosen.why_no_gpu)),
       memory_(limits.working_bytes, [this] { return catalog_.EvictOne(); }),
       catalog_([this](const Dataset& dataset) {
         backend_->Forget(dataset);

@@ -17,9 +17,6 @@
 
 namespace rulecov {
 
-// How long a call computes before it offers its turn to others.
-inline constexpr absl::Duration kTimeSlice = absl::Milliseconds(4);
-
 class Call;
 
 struct Method {
@@ -36,7 +33,7 @@ const Method* FindMethod(std::string_view path);
 class Service {
  public:
   static absl::StatusOr<std::unique_ptr<Service>> Create(const ServiceOptions& options);
-  Service(const ServiceLimits& limits, std::unique_ptr<Backend> backend);
+  Service(const ServiceLimits& limits, ChosenBackend chosen);
 
   // Runs one call on this thread: authentication, admission, the handler, metrics and the log.
   // `method` is one of Methods().
@@ -50,6 +47,7 @@ class Service {
 
   const ServiceLimits& limits() const { return limits_; }
   Backend& backend() { return *backend_; }
+  const std::string& why_no_gpu() const { return why_no_gpu_; }
   MemoryBudget& memory() { return memory_; }
   Catalog& catalog() { return catalog_; }
   Admission& admission() { return admission_; }
@@ -62,6 +60,7 @@ class Service {
   const ServiceLimits limits_;
   const tbb::global_control thread_limit_;
   const std::unique_ptr<Backend> backend_;
+  const std::string why_no_gpu_;
   MemoryBudget memory_;
   Catalog catalog_;
   Admission admission_;

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "absl/status/statusor.h"
-#include "server/control/memory_budget.h"
+#include "core/base/memory_budget.h"
 
 namespace rulecov {
 

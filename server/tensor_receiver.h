@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "core/base/memory_budget.h"
 #include "core/tensor/table.h"
-#include "server/control/memory_budget.h"
 
 namespace rulecov {
 namespace v1 {

@@ -47,7 +47,10 @@ class CommandLine {
   CLI::App& AddCommand(const char* name, const char* help,
                        std::function<absl::StatusOr<ExitCode>()> run) {
     return *app_.add_subcommand(name, help)->callback([this, run = std::move(run)] {
-      KeepFreedMemory(common_.connection.service.threads.value_or(ReadHostLimits().cores));
+      // The service reports limits that are wrong, if the command starts one.
+      if (const auto limits = LimitsFor(common_.connection.service); limits.ok()) {
+        KeepFreedMemory(limits->threads, limits->memory_bytes);
+      }
       result_ = run();
     });
   }

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <new>
 
 namespace rulecov {
 namespace {
@@ -21,12 +20,10 @@ void Arena::Grow(size_t bytes) {
   // Room for several more of a large table keeps the unused end of each block small.
   const size_t wanted = std::max(bytes, std::min(4 * bytes, bytes_ / 4)) + kReadableSlack;
   const size_t size = (wanted + unit - 1) / unit * unit;
-  void* block = std::aligned_alloc(huge ? kHugePage : kReadableSlack, size);
-  if (block == nullptr) throw std::bad_alloc();
-  blocks_.emplace_back(block, &std::free);
-#ifdef MADV_HUGEPAGE
+  charge_.Add(size);
+  const std::align_val_t alignment{huge ? kHugePage : kReadableSlack};
+  void* const block = blocks_.emplace_back(operator new(size, alignment), Free{alignment}).get();
   if (huge) madvise(block, size, MADV_HUGEPAGE);
-#endif
   next_ = static_cast<std::byte*>(block);
   end_ = next_ + size - kReadableSlack;
   bytes_ += size;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdlib>
 #include <memory>
+#include <new>
 #include <type_traits>
 #include <vector>
+
+#include "core/base/work_memory.h"
 
 namespace rulecov {
 
@@ -13,6 +15,8 @@ class Arena {
  public:
   // This many bytes past any allocation may be read, so that vector loads need no tail loop.
   static constexpr size_t kReadableSlack = 128;
+
+  explicit Arena(WorkMemory& memory) : charge_(memory) {}
 
   // The elements are uninitialised.
   template <typename T>
@@ -28,14 +32,19 @@ class Arena {
   // Takes back the latest allocation from `address` on, which must be 8-byte aligned.
   void Rewind(void* address) { next_ = static_cast<std::byte*>(address); }
 
-  size_t bytes() const { return bytes_; }
-
  private:
   static constexpr size_t kAlignment = 8;
 
+  struct Free {
+    void operator()(void* block) const { operator delete(block, alignment); }
+
+    std::align_val_t alignment;
+  };
+
   void Grow(size_t bytes);
 
-  std::vector<std::unique_ptr<void, decltype(&std::free)>> blocks_;
+  Charge charge_;
+  std::vector<std::unique_ptr<void, Free>> blocks_;
   std::byte* next_ = nullptr;
   std::byte* end_ = nullptr;
   size_t bytes_ = 0;

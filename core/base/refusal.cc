@@ -45,6 +45,11 @@ std::optional<Refusal> RefusalOf(const absl::Status& status) {
                  PayloadText(status, kCauseKey)};
 }
 
+absl::Status WithPlace(const absl::Status& status, const Place& place) {
+  const std::optional<Refusal> refusal = RefusalOf(status);
+  return refusal ? Refuse({refusal->reason, status.code()}, refusal->cause, place) : status;
+}
+
 bool HasReason(const absl::Status& status, const Reason& reason) {
   return PayloadText(status, kReasonKey) == reason.name;
 }

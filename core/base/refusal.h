@@ -33,6 +33,9 @@ absl::Status Refuse(const Reason& reason, std::string_view cause, const Place& p
 
 std::optional<Refusal> RefusalOf(const absl::Status& status);
 
+// The same refusal at another place. Any other status stays as it is.
+absl::Status WithPlace(const absl::Status& status, const Place& place);
+
 bool HasReason(const absl::Status& status, const Reason& reason);
 
 }  // namespace rulecov

@@ -99,7 +99,7 @@ struct Workbench {
   Executor& executor;
   NodeStore store{executor};
   TableMaker tables{executor, store};
-  Allowance allowance;
+  Allowance allowance{executor.memory()};
   Strategy strategy = Strategy::kAuto;
   Body body{tables};
 };

@@ -92,7 +92,7 @@ bool AbsorbInequality(const Comparison& inequality, Workbench& bench) {
   const Window right = IsConstant(inequality.right) ? Window{ConstantOf(inequality.right), 1}
                                                     : body.WindowOf(inequality.right, body.open);
   if (body.WindowOf(inequality.left, body.open).Intersect(right).size == 0) return true;
-  if (IsConstant(inequality.right)) return false;
+  if (IsConstant(inequality.right) || bench.strategy == Strategy::kWalk) return false;
   for (Factor& factor : body.open) {
     if (!factor.node->is_rows() || !factor.Has(inequality.left) || !factor.Has(inequality.right)) {
       continue;

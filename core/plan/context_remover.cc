@@ -86,16 +86,19 @@ bool ContextRemover::Agree(const ColumnPair& known, const ColumnPair& other) {
   const double work =
       (known.keys.size() + other.keys.size()) * kWorkPerCheckedRow * kStoredShare * kStoredShare;
   if (!bench_.allowance.Admits({work}, absl::HashOf(name))) return false;
+  Charge for_contexts(bench_.executor.memory());
   absl::flat_hash_map<ValueId, ValueId> contexts;
   bool agree = true;
   for (size_t row = 0; row < known.keys.size() && agree; ++row) {
     const ValueId context = known.contexts[row];
+    for_contexts.MakeRoomIn(contexts);
     agree = contexts.try_emplace(known.keys[row], context).first->second == context;
   }
   for (size_t row = 0; row < other.keys.size() && agree; ++row) {
     const auto found = contexts.find(other.keys[row]);
     agree = found == contexts.end() || found->second == other.contexts[row];
   }
+  charge_.MakeRoomIn(agreements_);
   return agreements_[name] = agree;
 }
 

@@ -31,6 +31,7 @@ class ContextRemover {
   Workbench& bench_;
   Body& body_;
   FactorList witnesses_;  // Factors, as first written, that are sure to hold with the context.
+  Charge charge_{bench_.executor.memory()};
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, bool> agreements_;
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/base/work_memory.h"
 
 namespace rulecov {
 
@@ -32,6 +33,8 @@ struct Cost {
 // before it buys: a table is made once it is cheap, or once walking without it has cost as much.
 class Allowance {
  public:
+  explicit Allowance(WorkMemory& memory) : charge_(memory) {}
+
   // Starts a try at a pattern in which one table may cost `work`, and all of them `words`.
   void Start(double work, double words) {
     work_ = work;
@@ -61,18 +64,21 @@ class Allowance {
 
   // Counts a walk as rent on each table that was declined in this try.
   void ChargeWalk(double work) {
-    for (const size_t name : declined_) rent_[name] += work;
+    for (const size_t name : declined_) {
+      charge_.MakeRoomIn(rent_);
+      rent_[name] += work;
+    }
   }
 
   double work() const { return work_; }
   double cheapest_declined() const { return cheapest_declined_; }
-  size_t bytes() const { return rent_.capacity() * (sizeof(size_t) + sizeof(double) + 1); }
 
  private:
   // Keeps the bit offsets within a table to 31 bits.
   static constexpr double kMaxTableWords = 1 << 25;
   static constexpr double kSparseMarkup = 4;
 
+  Charge charge_;
   double work_ = 0;
   double words_ = 0;
   double cheapest_declined_ = 0;

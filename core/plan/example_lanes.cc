@@ -112,13 +112,14 @@ ExampleLanes::Projection& ExampleLanes::ProjectionOf(VariableMask positions) {
   Projection& projection = projections_[positions];
   if (!projection.firsts.empty()) return projection;
   // Each column in turn splits the groups that the earlier ones made.
+  charge_.Add(examples_.stride() * sizeof(uint32_t));
   projection.firsts.resize(examples_.stride());
-  store_.CountBytes(projection.firsts.size() * sizeof(uint32_t));
-  absl::flat_hash_map<std::pair<uint32_t, ValueId>, uint32_t> groups;
   for (const uint32_t position : BitsOf(positions)) {
-    groups.clear();
+    Charge for_groups(executor_.memory());
+    absl::flat_hash_map<std::pair<uint32_t, ValueId>, uint32_t> groups;
     const std::span<const ValueId> column = examples_.column(position);
     for (uint32_t example = 0; example < column.size(); ++example) {
+      for_groups.MakeRoomIn(groups);
       uint32_t& first = projection.firsts[example];
       first = groups.try_emplace({first, column[example]}, example).first->second;
     }

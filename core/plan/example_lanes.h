@@ -76,6 +76,7 @@ class ExampleLanes {
   Executor& executor_;
   NodeStore& store_;
   TableMaker& tables_;
+  Charge charge_{executor_.memory()};
   uint32_t id_ = store_.Add({})->id;
   const Node* all_ = nullptr;
   std::array<const Node*, 2> sides_{};

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "core/base/work_memory.h"
 #include "core/plan/steps.h"
 #include "core/plan/walk.h"
 
@@ -31,6 +32,9 @@ class Executor {
 
   // Whether steps run at once and on the host.
   virtual bool is_eager() const { return false; }
+
+  // Counts all that the planner and its steps allocate on the host.
+  virtual WorkMemory& memory() = 0;
 
   // Room for a table, for as long as the planner lives.
   virtual Word* Allocate(size_t words) = 0;

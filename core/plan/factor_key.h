@@ -17,7 +17,7 @@ class FactorKey {
   LongKey Of(Operation operation, uint32_t example_id, FactorList& factors, const Body& body,
              VariableMask eliminated, Shape& kept) {
     SortById(factors);
-    const size_t most_words = 3 + kMaxJoinVariables + (1 + kMaxAtomArity / 4) * factors.size();
+    const size_t most_words = 3 + kMaxPlanJoinVariables + (1 + kMaxAtomArity / 4) * factors.size();
     if (words_.size() < most_words) words_.resize(most_words);
     uint32_t* next = words_.data();
     *next++ = static_cast<uint32_t>(operation) | factors.size() << 8;
@@ -26,7 +26,7 @@ class FactorKey {
     VariableMask seen = 0;
     std::array<uint8_t, kVariableCount> labels;
     uint8_t label_count = 0;
-    std::array<uint32_t, kMaxJoinVariables> set_ids;
+    std::array<uint32_t, kMaxPlanJoinVariables> set_ids;
     uint32_t set_count = 0;
     for (const Factor& factor : factors) {
       *next++ = factor.node->id;

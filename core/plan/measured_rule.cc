@@ -5,8 +5,8 @@
 namespace rulecov {
 namespace {
 
-// The join variables that CheckForMeasures keeps free.
-constexpr Argument kFirstOutput = kFirstJoin + kMaxMeasuredJoinVariables;
+// The join variables that no pattern can use.
+constexpr Argument kFirstOutput = kFirstJoin + kMaxJoinVariables;
 constexpr Argument kFirstFiller = kFirstOutput + 2;
 
 VariableMask MaskIfVariable(Argument argument) {

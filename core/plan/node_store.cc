@@ -26,11 +26,19 @@ void TrimSet(TableView& set) {
   if (first > 0) std::memmove(set.words, set.words + first, set.row_words * sizeof(Word));
 }
 
+size_t WidestWindow(const Relation& relation) {
+  uint32_t widest = 0;
+  for (uint32_t i = 0; i < relation.arity(); ++i) {
+    widest = std::max(widest, relation.stats(i).window.size);
+  }
+  return widest;
+}
+
 }  // namespace
 
 // Tries the rows that hold the constant whose column has the most distinct values.
-Rows NodeStore::SelectRows(const Relation& relation, std::span<const Argument> arguments,
-                           uint32_t arity) {
+const Relation& NodeStore::Select(const Relation& relation, std::span<const Argument> arguments,
+                                  uint32_t arity) {
   uint32_t leading = 0;
   for (uint32_t i = 0; i < arguments.size(); ++i) {
     if (IsConstant(arguments[i]) &&
@@ -44,6 +52,8 @@ Rows NodeStore::SelectRows(const Relation& relation, std::span<const Argument> a
           .view();
   const RowRange range = IsConstant(arguments[leading]) ? index.Find(ConstantOf(arguments[leading]))
                                                         : RowRange{0, index.rows};
+  // Growing vectors hold up to twice their size.
+  const Charge for_rows(executor_.memory(), 2 * sizeof(ValueId) * arity * range.size());
   Rows selected;
   std::array<ValueId, 2 * kMaxAtomArity> values{};
   for (uint32_t row = range.begin; row < range.end; ++row) {
@@ -62,7 +72,7 @@ Rows NodeStore::SelectRows(const Relation& relation, std::span<const Argument> a
     }
     if (matches) selected.Append(std::span(values).first(arity));
   }
-  return selected;
+  return Keep(relation, arity, std::move(selected));
 }
 
 bool NodeStore::Content::operator==(const Content& other) const {
@@ -102,14 +112,16 @@ const Node* NodeStore::AddTable(Node& node) {
     return Add(node);
   }
   const size_t hash = absl::HashOf(absl::MakeConstSpan(table.words, words), table.lanes().first);
-  bool added = false;
-  const auto entry = contents_.lazy_emplace(Content{&node, hash}, [&](const auto& construct) {
-    construct(Content{Add(node), hash});
-    added = true;
-  });
-  executor_.Shrink(table.words, added ? words : 0);
-  if (!added) executor_.NoteDuplicate(entry->node->table.words);
-  return entry->node;
+  if (const auto same = contents_.find(Content{&node, hash}); same != contents_.end()) {
+    executor_.Shrink(table.words, 0);
+    executor_.NoteDuplicate(same->node->table.words);
+    return same->node;
+  }
+  executor_.Shrink(table.words, words);
+  const Node* added = Add(node);
+  charge_.MakeRoomIn(contents_);
+  contents_.insert({added, hash});
+  return added;
 }
 
 const Node* NodeStore::AddRows(const Relation& relation, Node node) {
@@ -135,14 +147,15 @@ const Node* NodeStore::Selection(const Relation& relation, std::span<const Argum
     if (arguments[column] == arity) node.origin_columns |= column << 4 * arity++;
   }
   if (arity == relation.arity()) return Remember(key, AddRows(relation, node));
-  return Remember(key,
-                  AddRows(Keep(relation, arity, SelectRows(relation, arguments, arity)), node));
+  return Remember(key, AddRows(Select(relation, arguments, arity), node));
 }
 
 template <typename Predicate>
 const Node* NodeStore::Where(const Node& node, Predicate keeps_row) {
   const Relation& relation = *node.relation;
+  const Charge for_rows(executor_.memory(), sizeof(ValueId) * (1 + node.arity) * relation.rows());
   std::vector<uint32_t> kept;
+  kept.reserve(relation.rows());
   for (uint32_t row = 0; row < relation.rows(); ++row) {
     if (keeps_row(row)) kept.push_back(row);
   }
@@ -193,8 +206,10 @@ const Node* NodeStore::WhereHolds(const Factor& rows, const Factor& test) {
 }
 
 const Relation& NodeStore::Keep(const Relation& origin, uint32_t arity, Rows rows) {
+  const size_t peak = Relation::FootprintOf(arity, rows.count, WidestWindow(origin)).peak();
+  charge_.Add(peak);
   const Relation& kept = selections_.emplace_back(origin.id(), arity, std::move(rows));
-  row_bytes_ += kept.bytes();
+  charge_.Subtract(peak - kept.bytes());
   return kept;
 }
 
@@ -209,10 +224,15 @@ const Index& NodeStore::HostIndex(const Relation& relation, std::span<const uint
     packed_order = packed_order * kMaxAtomArity + dimension;
     columns.push_back(relation.column(dimension).data());
   }
-  const auto [entry, added] =
-      indexes_.try_emplace({&relation, packed_order, order.size()}, columns, relation.rows());
-  if (added) row_bytes_ += entry->second.bytes();
-  return entry->second;
+  const std::tuple key(&relation, packed_order, order.size());
+  if (const auto known = indexes_.find(key); known != indexes_.end()) return known->second;
+  const size_t peak =
+      Index::FootprintOf(order.size(), relation.rows(), WidestWindow(relation)).peak();
+  charge_.Add(peak);
+  charge_.MakeRoomIn(indexes_);
+  const Index& index = indexes_.try_emplace(key, columns, relation.rows()).first->second;
+  charge_.Subtract(peak - index.bytes());
+  return index;
 }
 
 IndexView NodeStore::IndexOf(const Node& node, std::span<const uint8_t> order) {
@@ -223,7 +243,9 @@ IndexView NodeStore::IndexOf(const Node& node, std::span<const uint8_t> order) {
 }
 
 const Node* NodeStore::Remember(const ShortKey& key, const Node* node) {
-  if (!executor_.interrupted()) short_results_.emplace(key, node);
+  if (executor_.interrupted()) return node;
+  charge_.MakeRoomIn(short_results_);
+  short_results_.emplace(key, node);
   return node;
 }
 
@@ -231,14 +253,9 @@ const Node* NodeStore::Remember(LongKey key, const Node* node) {
   if (executor_.interrupted()) return node;
   auto* copy = arena_.Allocate<uint32_t>(key.size());
   std::ranges::copy(key, copy);
+  charge_.MakeRoomIn(long_results_);
   long_results_.emplace(LongKey(copy, key.size()), node);
   return node;
-}
-
-size_t NodeStore::bytes() const {
-  constexpr size_t kSlotBytes = 25;
-  return arena_.bytes() + row_bytes_ +
-         (contents_.capacity() + short_results_.capacity() + long_results_.capacity()) * kSlotBytes;
 }
 
 }  // namespace rulecov

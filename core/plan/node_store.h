@@ -11,6 +11,7 @@
 #include "absl/container/node_hash_map.h"
 #include "absl/types/span.h"
 #include "core/base/arena.h"
+#include "core/plan/cache_lookups.h"
 #include "core/plan/executor.h"
 #include "core/plan/node.h"
 
@@ -107,11 +108,7 @@ class NodeStore {
   const Node* Remember(const ShortKey& key, const Node* node);
   const Node* Remember(LongKey key, const Node* node);
 
-  // Adds memory that lives as long as the store to bytes().
-  void CountBytes(size_t bytes) { row_bytes_ += bytes; }
-  size_t bytes() const;
-  uint64_t hits() const { return hits_; }
-  uint64_t misses() const { return misses_; }
+  CacheLookups TakeLookups() { return std::exchange(lookups_, {}); }
 
  private:
   struct Content {
@@ -128,31 +125,31 @@ class NodeStore {
   template <typename Map, typename Key>
   const Node* Lookup(const Map& results, const Key& key) {
     const auto found = results.find(key);
-    ++(found == results.end() ? misses_ : hits_);
+    ++(found == results.end() ? lookups_.misses : lookups_.hits);
     return found == results.end() ? nullptr : found->second;
   }
 
   // Completes `node`, whose origin is itself unless it names one.
   const Node* AddRows(const Relation& relation, Node node);
   const Index& HostIndex(const Relation& relation, std::span<const uint8_t> order);
-  Rows SelectRows(const Relation& relation, std::span<const Argument> arguments, uint32_t arity);
+  const Relation& Select(const Relation& relation, std::span<const Argument> arguments,
+                         uint32_t arity);
   template <typename Predicate>
   const Node* Where(const Node& node, Predicate keeps_row);
   const Relation& Keep(const Relation& origin, uint32_t arity, Rows rows);
 
   Executor& executor_;
-  Arena arena_;
+  Arena arena_{executor_.memory()};
+  Charge charge_{executor_.memory()};  // For the hash tables, selections and indexes.
   uint32_t node_count_ = 0;
   const Node* empty_;
-  std::vector<const Node*> stored_;
+  std::pmr::vector<const Node*> stored_{&executor_.memory()};
   absl::flat_hash_set<Content> contents_;
   absl::flat_hash_map<ShortKey, const Node*> short_results_;
   absl::flat_hash_map<LongKey, const Node*> long_results_;
   std::deque<Relation> selections_;
   absl::node_hash_map<std::tuple<const Relation*, uint64_t, size_t>, Index> indexes_;
-  size_t row_bytes_ = 0;
-  uint64_t hits_ = 0;
-  uint64_t misses_ = 0;
+  CacheLookups lookups_;
 };
 
 }  // namespace rulecov

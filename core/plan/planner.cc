@@ -1,6 +1,7 @@
 #include "core/plan/planner.h"
 
-#include "absl/container/node_hash_map.h"
+#include <map>
+
 #include "core/plan/body_reader.h"
 #include "core/plan/context_remover.h"
 #include "core/plan/eliminator.h"
@@ -13,6 +14,8 @@ namespace {
 // A table may cost about what the cheapest walk over the examples would.
 constexpr double kBaseAllowance = 8'000;
 constexpr double kAllowanceGrowth = 4;
+// For the stages' lists, which the bounds on a pattern keep short.
+constexpr size_t kListBytes = 64 << 10;
 
 using NodeList = absl::InlinedVector<const Node*, kMaxOperands>;
 
@@ -74,11 +77,7 @@ class Planner::Stages {
     });
   }
 
-  size_t bytes() const {
-    return sizeof(*this) + bench_.store.bytes() + bench_.allowance.bytes() +
-           lanes_.size() * sizeof(ExampleLanes);
-  }
-  const NodeStore& store() const { return bench_.store; }
+  CacheLookups TakeLookups() { return bench_.store.TakeLookups(); }
 
  private:
   struct Goal {
@@ -166,11 +165,12 @@ class Planner::Stages {
   }
 
   Workbench bench_;
+  const Charge charge_{bench_.executor.memory(), sizeof(Stages) + kListBytes};
   ContextRemover contexts_{bench_};
   Eliminator eliminator_{bench_};
   WalkPlanner walks_{bench_, eliminator_};
   // An entry is used only while its example set lives, since no later set has its serial.
-  absl::node_hash_map<uint64_t, ExampleLanes> lanes_;
+  std::pmr::map<uint64_t, ExampleLanes> lanes_{&bench_.executor.memory()};
   uint64_t latest_serial_ = 0;
   ExampleLanes* latest_lanes_ = nullptr;
 };
@@ -188,8 +188,6 @@ bool Planner::Predict(const CheckedBatch& batch, size_t pattern, bool object_ide
   return stages_->Predict(batch, pattern, object_identity, limits, count);
 }
 
-size_t Planner::bytes() const { return stages_->bytes(); }
-uint64_t Planner::cache_hits() const { return stages_->store().hits(); }
-uint64_t Planner::cache_misses() const { return stages_->store().misses(); }
+CacheLookups Planner::TakeLookups() { return stages_->TakeLookups(); }
 
 }  // namespace rulecov

@@ -4,6 +4,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
+#include "core/plan/cache_lookups.h"
 #include "core/plan/executor.h"
 #include "core/plan/predictions.h"
 #include "core/plan/strategy.h"
@@ -47,7 +48,7 @@ struct Coverage {
 
 // Turns patterns into steps, and gives its executor only those it has not given it before. It
 // serves one dataset, which must outlive it, and one thread at a time. To free what it remembers,
-// replace it together with the executor's tables.
+// replace it together with the executor's tables. That must also follow a MemoryShortage.
 class Planner {
  public:
   explicit Planner(Executor& executor);
@@ -64,10 +65,8 @@ class Planner {
   bool Predict(const CheckedBatch& batch, size_t pattern, bool object_identity,
                const PlanLimits& limits, CountPredictions count);
 
-  // Host memory, without the executor's tables.
-  size_t bytes() const;
-  uint64_t cache_hits() const;
-  uint64_t cache_misses() const;
+  // Those since the last call.
+  CacheLookups TakeLookups();
 
  private:
   class Stages;

@@ -7,7 +7,7 @@ namespace rulecov {
 // Which methods the planner may use. All give the same answers; tests force each in turn.
 enum class Strategy : uint8_t {
   kAuto,      // Whatever costs least.
-  kWalk,      // The indexed walk alone.
+  kWalk,      // The indexed walk alone, which takes the least memory.
   kSemiJoin,  // Every semi-join reduction, then the walk.
   kSweep,     // The same, with a sweep before or in place of the walk, and no table for a test.
   kLanes,     // Bit lanes wherever their tables fit in memory.

@@ -33,7 +33,8 @@ struct Sweep {
     std::array<const ValueId*, 2> targets;
   };
 
-  static constexpr uint32_t kMaxVertices = kMaxJoinVariables + kMaxBodyAtoms;
+  // Each link is a body atom, and has two ends.
+  static constexpr uint32_t kMaxVertices = 2 * kMaxBodyAtoms;
 
   // `factors` are connected by join variables. The sweep has no links if none is of use.
   // `listed` holds the one join variable whose values are wanted, if any.

@@ -252,7 +252,7 @@ class Walker {
   const WalkStep& step_;
   int32_t depth_ = -1;
   ValueId values_[kVariableCount];
-  Cursor cursors_[kMaxJoinVariables];
+  Cursor cursors_[kMaxPlanJoinVariables];
   RowRange slots_[WalkProbe::kSlots + 1];  // Nothing reads the last.
 };
 

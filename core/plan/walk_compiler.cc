@@ -129,7 +129,7 @@ void WalkCompiler::AddLevel(uint32_t depth) {
 
 void WalkCompiler::AddRowsProbe(const Factor& factor, uint32_t time) {
   const Node& node = *factor.node;
-  std::array<uint8_t, kMaxAtomArity> storage{};
+  std::array<uint8_t, kMaxAtomArity> storage;
   const std::span order = std::span(storage).first(node.arity);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](uint8_t i) { return times_[factor.list[i]] << 8 | i; });
@@ -164,7 +164,7 @@ void WalkCompiler::AddTestProbe(const Factor& factor) {
 
 // A level's context is the earlier levels that it, or any level that falls back to it, reads.
 void WalkCompiler::LinkLevels(VariableMask wanted) {
-  std::array<uint64_t, kMaxJoinVariables> contexts{};
+  std::array<uint64_t, kMaxPlanJoinVariables> contexts{};
   uint64_t with_children = 0;
   for (uint32_t depth = levels_.size(); depth-- > 0;) {
     WalkLevel& level = levels_[depth];

@@ -9,6 +9,8 @@
 namespace rulecov {
 namespace {
 
+using Bits = std::pmr::vector<Word>;
+
 // A question with a limit looks at this many examples first, then at more each time.
 constexpr uint64_t kFirstDemand = 256;
 constexpr uint64_t kDemandGrowth = 4;
@@ -20,8 +22,9 @@ void AppendBitsets(std::span<const Word> covered, const ExampleSet& examples, Re
 }
 
 // A bitset over one side as a Demand takes it: over all examples.
-std::vector<Word> SubsetOverAll(const std::string& bytes, Window side, const ExampleSet& examples) {
-  std::vector<Word> words(examples.stride() / kWordBits + Arena::kReadableSlack / sizeof(Word));
+Bits SubsetOverAll(const std::string& bytes, Window side, const ExampleSet& examples,
+                   WorkMemory& memory) {
+  Bits words(examples.stride() / kWordBits + Arena::kReadableSlack / sizeof(Word), &memory);
   for (size_t i = 0; i < std::min<size_t>(bytes.size(), (side.size + 7) / 8); ++i) {
     const size_t bit = side.first + 8 * i;
     const Word byte = static_cast<uint8_t>(bytes[i]);
@@ -53,24 +56,26 @@ uint64_t TakeFirst(const Conjunction& side, const Demand& demand, uint64_t most,
 bool AnswerCoverage(const Attempt& attempt, ResultChunk& chunk) {
   Coverage coverage;
   if (!attempt.planner.Plan(attempt.batch, attempt.pattern, attempt.limits, coverage)) return false;
+  if (attempt.limits.want_bitsets) {
+    const ExampleSet& examples = attempt.batch.examples(attempt.pattern);
+    Bits covered(examples.stride() / kWordBits, &attempt.executor.memory());
+    for (const Conjunction* side : {&coverage.positives, &coverage.negatives}) {
+      for (uint32_t i = 0; i < side->word_count; ++i) covered[side->first_word + i] |= side->At(i);
+    }
+    AppendBitsets(covered, examples, chunk);
+  }
   chunk.positives.push_back(simd::CountOnes(coverage.positives));
   chunk.negatives.push_back(simd::CountOnes(coverage.negatives));
-  if (!attempt.limits.want_bitsets) return true;
-  const ExampleSet& examples = attempt.batch.examples(attempt.pattern);
-  std::vector<Word> covered(examples.stride() / kWordBits);
-  for (const Conjunction* side : {&coverage.positives, &coverage.negatives}) {
-    for (uint32_t i = 0; i < side->word_count; ++i) covered[side->first_word + i] |= side->At(i);
-  }
-  AppendBitsets(covered, examples, chunk);
   return true;
 }
 
 bool AnswerQuestion(const Attempt& attempt, const Question& question, ResultChunk& chunk) {
   const ExampleSet& examples = attempt.batch.examples(attempt.pattern);
   const Window side = examples.side(question.of_positives);
-  const std::vector<Word> subset =
-      question.subset ? SubsetOverAll(*question.subset, side, examples) : std::vector<Word>();
-  std::vector<Word> covered(attempt.limits.want_bitsets ? examples.stride() / kWordBits : 0);
+  WorkMemory& memory = attempt.executor.memory();
+  const Bits subset =
+      question.subset ? SubsetOverAll(*question.subset, side, examples, memory) : Bits();
+  Bits covered(attempt.limits.want_bitsets ? examples.stride() / kWordBits : 0, &memory);
 
   Demand demand{{side.first, 0}, subset};
   PlanLimits limits = attempt.limits;

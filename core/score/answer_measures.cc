@@ -97,14 +97,14 @@ class PredictionCounter {
 
   // Returns nothing if it gave up. Past `cap`, the counts are only large enough to show it.
   std::optional<Measures> CountWalk(const StepInfo& limit, uint64_t cap,
-                                    RunControl& control) const {
-    FuelTank tank(limit, SizeOf(predictions_.firsts), control);
+                                    CpuExecutor& executor) const {
+    FuelTank tank(limit, SizeOf(predictions_.firsts), executor);
     std::atomic<uint64_t> support = 0;
     std::atomic<uint64_t> body_size = 0;
     std::atomic<uint64_t> pca_body_size = 0;
     tank.Spread(WordCount(predictions_.firsts.window), [&](RowRange words) {
       const uint64_t room = cap - std::min(cap, body_size.load());
-      const Measures part = WalkWords(words, room, tank);
+      const Measures part = WalkWords(words, room, tank, executor.memory());
       support += part.support;
       pca_body_size += part.pca_body_size;
       body_size += part.body_size;
@@ -181,7 +181,8 @@ class PredictionCounter {
     return true;
   }
 
-  [[gnu::flatten]] Measures WalkWords(RowRange words, uint64_t room, FuelTank& tank) const {
+  [[gnu::flatten]] Measures WalkWords(RowRange words, uint64_t room, FuelTank& tank,
+                                      WorkMemory& memory) const {
     const uint32_t level = predictions_.listed_level;
     const uint32_t variable = predictions_.walk.levels[level].variable;
     std::optional<DistinctValues> distinct;  // Made on first use, since sweeps may leave no walk.
@@ -191,7 +192,7 @@ class PredictionCounter {
     const auto walk_from = [&](ValueId first) {
       if (measures.body_size > room) return;
       DistinctValues& seconds =
-          distinct ? *distinct : distinct.emplace(predictions_.seconds.window);
+          distinct ? *distinct : distinct.emplace(predictions_.seconds.window, memory);
       for (line.Start(walker, first); line.Run(walker) == WalkOutcome::kFound;
            walker.Resume(level)) {
         seconds.Add(walker.value(variable));
@@ -229,6 +230,12 @@ class PredictionCounter {
   const IndexView& by_second_;
 };
 
+// Whether it is h(X,c), h(c,Y) or h(X,X), with an empty body.
+bool IsBareHead(const CheckedBatch& batch, uint32_t pattern) {
+  const std::span comparisons = batch.comparisons(pattern);
+  return batch.atom_count(pattern) == 0 && comparisons.size() == 1 && comparisons.front().equal;
+}
+
 }  // namespace
 
 bool AnswerMeasures(const Attempt& attempt, const MeasureOptions& options, ResultChunk& chunk) {
@@ -237,7 +244,8 @@ bool AnswerMeasures(const Attempt& attempt, const MeasureOptions& options, Resul
   const auto count = [&](const Predictions& predictions, const StepInfo& limit) {
     const PredictionCounter counter(predictions, head);
     if (predictions.form == Predictions::Form::kWalk) {
-      const std::optional<Measures> walked = counter.CountWalk(limit, options.cap, attempt.control);
+      const std::optional<Measures> walked =
+          counter.CountWalk(limit, options.cap, attempt.executor);
       measures = walked.value_or(Measures{});
       return walked.has_value();
     }
@@ -246,10 +254,13 @@ bool AnswerMeasures(const Attempt& attempt, const MeasureOptions& options, Resul
                                                                   : counter.CountTables();
     return true;
   };
-  if (!attempt.planner.Predict(attempt.batch, attempt.pattern, options.object_identity,
+  const bool is_bare = IsBareHead(attempt.batch, attempt.pattern);
+  if (!attempt.planner.Predict(attempt.batch, attempt.pattern, options.object_identity && !is_bare,
                                attempt.limits, count)) {
     return false;
   }
+  // As in AnyBURL, a bare head is a guess at each fact, and at a loop once from each side.
+  if (is_bare) measures.body_size = measures.pca_body_size = uint64_t{head.rows()} + head.loops();
   if (measures.body_size > options.cap) measures = {.body_size = options.cap, .stopped = true};
   measures.head_size = head.rows();
   chunk.measures.push_back(measures);

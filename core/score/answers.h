@@ -2,7 +2,7 @@
 
 #include "core/plan/planner.h"
 #include "core/score/backend.h"
-#include "core/score/run_control.h"
+#include "core/score/cpu_executor.h"
 
 // The three things that the CPU back end can be asked about a pattern.
 namespace rulecov {
@@ -13,11 +13,11 @@ struct Attempt {
   uint32_t pattern;
   const PlanLimits& limits;
   Planner& planner;
-  RunControl& control;
+  CpuExecutor& executor;
 };
 
 // Each appends the answer to the arrays of `chunk` other than `patterns`, or returns false if the
-// pattern passed its limits or was interrupted.
+// pattern passed its limits or was interrupted. A MemoryShortage leaves `chunk` as it was.
 bool AnswerCoverage(const Attempt& attempt, ResultChunk& chunk);
 bool AnswerQuestion(const Attempt& attempt, const Question& question, ResultChunk& chunk);
 bool AnswerMeasures(const Attempt& attempt, const MeasureOptions& options, ResultChunk& chunk);

@@ -2,14 +2,17 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "core/base/memory_budget.h"
 #include "core/plan/strategy.h"
 #include "core/store/checked_batch.h"
 
@@ -45,7 +48,13 @@ struct Measures {
   friend bool operator==(const Measures&, const Measures&) = default;
 };
 
+// How long a job computes before it lets others.
+inline constexpr absl::Duration kTimeSlice = absl::Milliseconds(4);
+
 struct ScoreOptions {
+  // Lets other jobs have the cores, calls `wait` meanwhile, and returns when this one may go on.
+  using Pause = std::function<void(absl::FunctionRef<void()> wait)>;
+
   bool want_bitsets = false;
   // Work per pattern, in units of about a nanosecond of one core. 0 picks DefaultWorkBudget.
   uint64_t work_budget = 0;
@@ -53,6 +62,11 @@ struct ScoreOptions {
   absl::Time deadline = absl::InfiniteFuture();
   // Once this is true, Next returns CANCELLED within milliseconds. It must outlive the job.
   const std::atomic<bool>* cancelled = nullptr;
+  // If set, Next calls it once per kTimeSlice that it stays past its slice, and to wait for memory.
+  // Any of the job's threads may, but only one at a time.
+  Pause pause;
+  // Lends what the work needs beyond the back end's cache. It must outlive the job.
+  MemoryAccount* memory = &MemoryAccount::Unlimited();
   Strategy strategy = Strategy::kAuto;
   // The patterns to score, each once. Empty means all of the batch.
   std::vector<uint32_t> patterns;
@@ -84,6 +98,8 @@ struct ResultChunk {
   void Append(ResultChunk&& other);
 };
 
+inline constexpr size_t kBitsetBytesPerChunk = 1 << 20;
+
 // A batch being scored. It works only inside Next, so its caller decides who runs when, and a
 // slow reader costs nothing. One thread at a time may use it; dropping it frees its work.
 class ScoreJob {
@@ -94,7 +110,8 @@ class ScoreJob {
   virtual bool done() const = 0;
 
   // Works for about `slice`, or as long as one hard pattern takes, and returns what was finished:
-  // possibly nothing, and bitsets of at most about a megabyte unless one pattern has more.
+  // possibly nothing, and at most kBitsetBytesPerChunk of bitsets, plus one pattern's per thread.
+  // It waits for memory that other jobs hold, and refuses if that cannot help.
   virtual absl::StatusOr<ResultChunk> Next(absl::Duration slice) = 0;
 };
 

@@ -10,7 +10,8 @@ namespace rulecov {
 struct CpuOptions {
   // The most threads that one call of ScoreJob::Next keeps busy, its caller included.
   int threads = 1;
-  // Bounds the sub-results that all jobs hold together, and that stay cached between jobs.
+  // For the work of all jobs, and for the sub-results that stay between them. A job that needs more
+  // borrows it from ScoreOptions::memory.
   size_t cache_bytes = size_t{1} << 30;
 };
 

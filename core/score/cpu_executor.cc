@@ -85,7 +85,7 @@ void CpuExecutor::Run(const ScanStep& step, const StepInfo& info) {
   const uint32_t copies =
       step.complement ? 0
                       : std::min<double>(control_->threads() - 1, info.work / (16.0 * word_count));
-  std::vector<Word> copied(copies * word_count);
+  std::pmr::vector<Word> copied(copies * word_count, &memory_);
   std::atomic<uint32_t> next_part = 0;
   control_->ForEach(copies + 1, [&](uint32_t thread) {
     Word* words = thread == 0 ? step.out.words : &copied[(thread - 1) * word_count];
@@ -118,7 +118,7 @@ void CpuExecutor::Run(const GatherStep& step, const StepInfo& info) { FillInTile
 void CpuExecutor::Run(const ProductStep& step, const StepInfo& info) { FillInTiles(step, info); }
 
 std::optional<double> CpuExecutor::Run(const WalkStep& step, const StepInfo& info) {
-  const std::optional<double> work = RunWalk(step, info, *control_);
+  const std::optional<double> work = RunWalk(step, info, *this);
   if (!work) ShouldStop();
   return work;
 }

@@ -5,12 +5,15 @@
 #include "core/base/arena.h"
 #include "core/plan/executor.h"
 #include "core/score/run_control.h"
+#include "core/score/walk_scratch.h"
 
 namespace rulecov {
 
 // Runs each step at once, and splits the long ones over the job's threads.
 class CpuExecutor final : public Executor {
  public:
+  explicit CpuExecutor(WorkMemory& memory) : memory_(memory) {}
+
   // Must precede each turn of planning; `control` must outlive the turn.
   void Attach(RunControl& control) {
     control_ = &control;
@@ -18,6 +21,7 @@ class CpuExecutor final : public Executor {
   }
 
   bool is_eager() const override { return true; }
+  WorkMemory& memory() override { return memory_; }
   Word* Allocate(size_t words) override {
     ++step_count_;
     return arena_.Allocate<Word>(words);
@@ -37,14 +41,17 @@ class CpuExecutor final : public Executor {
   void Shrink(Word* table, size_t words) override { arena_.Rewind(table + words); }
 
   uint64_t step_count() const { return step_count_; }
-  size_t bytes() const { return arena_.bytes(); }
+  RunControl& control() { return *control_; }
+  ScratchPool& scratches() { return scratches_; }
 
  private:
   template <typename Step>
   void FillInTiles(const Step& step, const StepInfo& info);
   bool ShouldStop();
 
-  Arena arena_;
+  WorkMemory& memory_;
+  Arena arena_{memory_};
+  ScratchPool scratches_{memory_};
   uint64_t step_count_ = 0;
   RunControl* control_ = nullptr;
   std::atomic<bool> interrupted_ = false;

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <vector>
 
-#include "absl/synchronization/mutex.h"
+#include "core/base/mutex.h"
 #include "core/score/fuel_tank.h"
 #include "core/score/simd.h"
 #include "core/score/sweeper.h"
@@ -112,25 +112,27 @@ void RaceLanes(const WalkStep& step, const Sweep& sweep, std::span<const ValueId
 
 }  // namespace
 
-std::optional<double> RunWalk(const WalkStep& step, const StepInfo& info, RunControl& control) {
+std::optional<double> RunWalk(const WalkStep& step, const StepInfo& info, CpuExecutor& executor) {
   const uint32_t words = step.out.row_words;
   const uint32_t count = simd::CountOnes(step.candidates.words, words);
-  FuelTank tank(info, count, control);
+  FuelTank tank(info, count, executor);
   if (info.sweep == nullptr) {
     tank.Spread(words, [&](RowRange share) { WalkWords(step, share, tank); });
   } else {
     std::fill_n(step.out.words, words, 0);
+    const Charge for_lanes(executor.memory(), (size_t{count} + 1) * sizeof(ValueId));
     const std::vector<ValueId> lanes = ListLanes(step.candidates, count, *info.sweep);
-    absl::Mutex mutex;
+    Mutex mutex;
     Race latest;
     tank.Spread((count + kWordBits - 1) / kWordBits, [&](RowRange blocks) {
-      mutex.Lock();
-      Race race = latest;
-      mutex.Unlock();
+      Race race = [&] {
+        const MutexLock lock(mutex);
+        return latest;
+      }();
       const size_t first = size_t{blocks.begin} * kWordBits;
       const size_t size = std::min<size_t>(size_t{blocks.size()} * kWordBits, count - first);
       RaceLanes(step, *info.sweep, std::span(lanes).subspan(first, size), race, tank);
-      const absl::MutexLock lock(&mutex);
+      const MutexLock lock(mutex);
       latest = race;
     });
   }

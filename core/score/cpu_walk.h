@@ -2,13 +2,12 @@
 
 #include <optional>
 
-#include "core/plan/executor.h"
-#include "core/score/run_control.h"
+#include "core/score/cpu_executor.h"
 
 namespace rulecov {
 
 // Fills a walk's table on the job's threads, by the walk or by its sweep, whichever proves quicker.
 // Returns the work done, or nothing if it gave up.
-std::optional<double> RunWalk(const WalkStep& step, const StepInfo& info, RunControl& control);
+std::optional<double> RunWalk(const WalkStep& step, const StepInfo& info, CpuExecutor& executor);
 
 }  // namespace rulecov

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
-#include "core/base/bounds.h"
+#include "core/base/work_memory.h"
+#include "core/store/rule.h"
 
 namespace rulecov {
 
@@ -11,6 +13,8 @@ namespace rulecov {
 // when another takes its slot, which costs only time.
 class DeadEnds {
  public:
+  explicit DeadEnds(WorkMemory& memory) : slots_(&memory) {}
+
   void Clear() {
     generation_ += kGenerationStep;
     if (generation_ != 0) return;
@@ -29,7 +33,7 @@ class DeadEnds {
 
  private:
   static constexpr uint32_t kSlots = 1 << 16;
-  static constexpr uint64_t kGenerationStep = uint64_t{kMaxJoinVariables} << 32;
+  static constexpr uint64_t kGenerationStep = uint64_t{std::bit_ceil(kMaxPlanJoinVariables)} << 32;
 
   static uint32_t SlotOf(uint32_t level, ValueId value) { return (value + level * 40503) % kSlots; }
   uint64_t EntryOf(uint32_t level, ValueId value) const {
@@ -37,7 +41,7 @@ class DeadEnds {
   }
 
   uint64_t generation_ = kGenerationStep;
-  std::vector<uint64_t> slots_;
+  std::pmr::vector<uint64_t> slots_;
 };
 
 }  // namespace rulecov

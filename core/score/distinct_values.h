@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/work_memory.h"
 #include "core/store/index_view.h"
 
 namespace rulecov {
@@ -12,8 +13,9 @@ namespace rulecov {
 // A set of ids within a window that clears in time proportional to its size.
 class DistinctValues {
  public:
-  explicit DistinctValues(Window window)
-      : window_(window),
+  DistinctValues(Window window, WorkMemory& memory)
+      : charge_(memory, (size_t{window.size} + 1) * (sizeof(Seen) + sizeof(ValueId))),
+        window_(window),
         seen_(window.size),
         list_(std::make_unique_for_overwrite<ValueId[]>(window.size + 1)) {}
 
@@ -36,6 +38,7 @@ class DistinctValues {
   // Not a character type, whose stores would make the compiler reload the walk's state.
   enum class Seen : uint8_t { kNo, kYes };
 
+  Charge charge_;
   Window window_;
   std::vector<Seen> seen_;
   std::unique_ptr<ValueId[]> list_;

@@ -10,6 +10,7 @@
 #include "core/score/answers.h"
 #include "core/score/cpu_executor.h"
 #include "core/score/simd.h"
+#include "core/score/workspace_pool.h"
 
 namespace rulecov {
 namespace {
@@ -46,9 +47,8 @@ class TracingExecutor final : public Executor {
         origin.pattern == pattern_ ? "" : absl::StrCat(" (rule ", origin.pattern + 1, ")"));
   }
 
-  size_t bytes() const { return cpu_.bytes(); }
-
   bool is_eager() const override { return true; }
+  WorkMemory& memory() override { return memory_; }
   Word* Allocate(size_t words) override {
     Word* table = cpu_.Allocate(words);
     tables_[table] = {++table_count_, pattern_};
@@ -154,7 +154,8 @@ class TracingExecutor final : public Executor {
     return text;
   }
 
-  CpuExecutor cpu_;
+  WorkMemory memory_;
+  CpuExecutor cpu_{memory_};
   std::map<const Word*, Origin> tables_;
   absl::flat_hash_map<const uint32_t*, std::string> index_names_;
   mutable std::set<uint64_t> shared_;
@@ -187,17 +188,16 @@ std::string CountText(const Coverage& coverage, const TracingExecutor& executor)
 std::vector<absl::Duration> TimePatterns(const CheckedBatch& batch, uint64_t work_budget) {
   RunControl control(1, {});
   const PlanLimits limits = ExplainLimits(batch, work_budget);
-  std::optional<CpuExecutor> executor;
-  std::optional<Planner> planner;
+  WorkMemory memory;
+  std::optional<Workspace> workspace;
   std::vector<absl::Duration> times(batch.size());
   ResultChunk unused;
   for (uint32_t pattern = 0; pattern < batch.size(); ++pattern) {
-    if (!planner || planner->bytes() + executor->bytes() > kExplainCacheBytes) {
-      planner.emplace(executor.emplace());
-      executor->Attach(control);
+    if (!workspace || memory.used() > kExplainCacheBytes) {
+      workspace.emplace(memory).executor.Attach(control);
     }
     const absl::Time start = absl::Now();
-    AnswerCoverage({batch, pattern, limits, *planner, control}, unused);
+    AnswerCoverage({batch, pattern, limits, workspace->planner, workspace->executor}, unused);
     times[pattern] = absl::Now() - start;
   }
   return times;
@@ -211,7 +211,8 @@ std::vector<Explanation> Explain(const CheckedBatch& batch, uint64_t work_budget
   std::optional<Planner> planner;
   std::vector<Explanation> explanations;
   for (uint32_t pattern = 0; explanations.size() < patterns.size(); ++pattern) {
-    if (!planner || planner->bytes() + executor->bytes() > kExplainCacheBytes) {
+    if (!planner || executor->memory().used() > kExplainCacheBytes) {
+      planner.reset();
       planner.emplace(executor.emplace(batch.dataset(), control));
     }
     const bool is_wanted = pattern == patterns[explanations.size()];

@@ -2,10 +2,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <exception>
 #include <utility>
 
-#include "core/plan/executor.h"
-#include "core/score/run_control.h"
+#include "core/score/cpu_executor.h"
 
 namespace rulecov {
 
@@ -13,11 +13,12 @@ namespace rulecov {
 class FuelTank {
  public:
   // The walk has `parts` to get through, which is how its pace is judged.
-  FuelTank(const StepInfo& info, uint32_t parts, RunControl& control)
+  FuelTank(const StepInfo& info, uint32_t parts, CpuExecutor& executor)
       : capacity_(info.work / kWorkPerFuel),
         paced_(info.may_give_up_early),
         parts_(parts),
-        control_(control) {}
+        control_(executor.control()),
+        scratches_(executor.scratches()) {}
 
   // One thread's line to the tank.
   class Line {
@@ -25,7 +26,10 @@ class FuelTank {
     explicit Line(FuelTank& tank) : tank_(tank) {}
     Line(const Line&) = delete;
     Line& operator=(const Line&) = delete;
-    ~Line() { Report(0); }
+    ~Line() {
+      Report(0);
+      if (std::uncaught_exceptions() > 0) tank_.Drain();
+    }
 
     // Runs the walker to its next solution. kOutOfFuel means that the whole walk must end.
     WalkOutcome Run(Walker& walker) {
@@ -72,7 +76,8 @@ class FuelTank {
     }
 
     FuelTank& tank_;
-    WalkScratch& scratch_ = tank_.control_.scratch();
+    ScratchPool::Lease lease_{tank_.scratches_};
+    WalkScratch& scratch_ = *lease_;
     int64_t fuel_ = 0;
     int64_t drawn_ = 0;
     uint32_t parts_done_ = 0;
@@ -111,6 +116,7 @@ class FuelTank {
   bool paced_;
   uint32_t parts_;
   RunControl& control_;
+  ScratchPool& scratches_;
   std::atomic<int64_t> burnt_ = 0;
   std::atomic<uint32_t> parts_done_ = 0;
   std::atomic<bool> dry_ = false;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <oneapi/tbb/enumerable_thread_specific.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -8,35 +7,40 @@
 #include <atomic>
 
 #include "absl/time/clock.h"
+#include "core/base/mutex.h"
 #include "core/score/backend.h"
-#include "core/score/dead_ends.h"
-#include "core/score/sweeper.h"
 #include "core/store/index_view.h"
 
 namespace rulecov {
 
-// What one thread reuses from walk to walk.
-struct WalkScratch {
-  DeadEnds dead_ends;
-  Sweeper sweeper;
-};
-
-// The threads of one job, and its reasons to stop. Thread-safe.
+// The threads of one job, and its reasons to pause or stop. Thread-safe, but for the two setters.
 class RunControl {
  public:
   RunControl(int threads, const ScoreOptions& options)
-      : threads_(threads), cancelled_(options.cancelled), deadline_(options.deadline) {}
+      : threads_(threads),
+        cancelled_(options.cancelled),
+        deadline_(options.deadline),
+        pause_(options.pause) {}
 
   int threads() const { return threads_; }
+  void set_threads(int threads);
+  // Work that goes on past this time pauses every few milliseconds.
+  void set_slice_end(absl::Time end);
+
   bool cancelled() const {
     return cancelled_ != nullptr && cancelled_->load(std::memory_order_relaxed);
   }
   bool expired() const { return deadline_ != absl::InfiniteFuture() && absl::Now() >= deadline_; }
-  bool ShouldStop() const { return cancelled() || expired(); }
+  bool stopped() const { return cancelled() || expired(); }
 
-  WalkScratch& scratch() { return scratch_.local(); }
-  // No budget counts it, so a job that waits must hold none. Not thread-safe.
-  void FreeScratch() { scratch_.clear(); }
+  // Long work asks this at least once a millisecond, on each of its threads. It is also where that
+  // work pauses for other jobs.
+  bool ShouldStop() {
+    if (pause_ && absl::GetCurrentTimeNanos() >= next_pause_) PauseIfDue();
+    return stopped();
+  }
+  // Calls `wait` while other jobs have the cores.
+  void PauseFor(absl::FunctionRef<void()> wait);
 
   // Calls `run(i)` for each i below `count`, on as many threads as are free.
   template <typename Run>
@@ -52,12 +56,17 @@ class RunControl {
   }
 
  private:
+  void PauseIfDue();
+  void Pause(absl::FunctionRef<void()> wait) ABSL_EXCLUSIVE_LOCKS_REQUIRED(pause_mutex_);
+
   int threads_;
-  const std::atomic<bool>* cancelled_;
-  absl::Time deadline_;
+  const std::atomic<bool>* const cancelled_;
+  const absl::Time deadline_;
+  const ScoreOptions::Pause pause_;
+  std::atomic<int64_t> next_pause_ = 0;  // In nanoseconds since 1970.
+  Mutex pause_mutex_;
   // One per job, so that the calling thread always has a place in it. It starts on first use.
   tbb::task_arena arena_{threads_};
-  tbb::enumerable_thread_specific<WalkScratch, std::allocator<WalkScratch>> scratch_;
 };
 
 // Long enough to be worth another thread, and short enough to stop promptly.

@@ -8,9 +8,20 @@ constexpr uint32_t kFewestSlots = 1 << 14;
 
 }  // namespace
 
+Sweeper::Sweeper(WorkMemory& memory)
+    : frontiers_(&memory),
+      clashes_(&memory),
+      doubtful_(&memory),
+      slots_(&memory),
+      used_slots_(&memory),
+      starts_(&memory) {}
+
 std::optional<Word> Sweeper::Run(const Sweep& sweep, std::span<const ValueId> lanes,
                                  int64_t& visits) {
   Word alive = ~Word{0} >> (kWordBits - lanes.size());
+  while (frontiers_.size() < sweep.vertices.size()) {
+    frontiers_.push_back({std::pmr::vector<Entry>(frontiers_.get_allocator())});
+  }
   doubtful_.clear();
   uint64_t open_links = ~uint64_t{0};
   uint64_t leaves = 0;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "core/base/work_memory.h"
 #include "core/plan/sweep.h"
 
 namespace rulecov {
@@ -23,6 +23,8 @@ class Sweeper {
   // No block may visit more, which bounds the lists.
   static constexpr int64_t kMaxRows = 1 << 17;
   static constexpr int64_t kVisitsPerFuel = 4;
+
+  explicit Sweeper(WorkMemory& memory);
 
   // Bit i of the result says whether `lanes[i]` passes. Subtracts the values and rows that it
   // visits from `visits`, and returns nothing where that would fall below zero.
@@ -51,7 +53,7 @@ class Sweeper {
     }
     std::span<Entry> entries() { return {storage.data(), size}; }
 
-    std::vector<Entry> storage;
+    std::pmr::vector<Entry> storage;
     uint32_t size = 0;
     uint32_t rows = 0;  // Of a leaf: those of its link for all entries.
   };
@@ -72,15 +74,15 @@ class Sweeper {
     bool is_certain;
   };
 
-  std::array<Frontier, Sweep::kMaxVertices> frontiers_;
-  std::vector<Clash> clashes_;
-  std::vector<Entry> doubtful_;
+  std::pmr::vector<Frontier> frontiers_;  // By vertex.
+  std::pmr::vector<Clash> clashes_;
+  std::pmr::vector<Entry> doubtful_;
   // A hash table of what one leaf reaches. Abseil's would branch on whether each value is new.
-  std::vector<Slot> slots_;
+  std::pmr::vector<Slot> slots_;
   uint32_t slot_mask_ = 0;
-  std::vector<uint32_t> used_slots_;
+  std::pmr::vector<uint32_t> used_slots_;
   uint32_t used_count_ = 0;
-  std::vector<uint8_t> starts_;  // By row of a leaf: 1 if it is the first of its entry.
+  std::pmr::vector<uint8_t> starts_;  // By row of a leaf: 1 if it is the first of its entry.
 };
 
 }  // namespace rulecov

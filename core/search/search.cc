@@ -1,5 +1,7 @@
 #include "core/search/search.h"
 
+#include <ranges>
+
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "core/base/status_macros.h"
@@ -64,7 +66,10 @@ absl::Status SearchJob::StartBatch() {
 }
 
 absl::Status SearchJob::ScoreBatch(absl::Duration slice) {
-  RULECOV_ASSIGN_OR_RETURN(const ResultChunk chunk, scoring_->Next(slice));
+  const absl::StatusOr<ResultChunk> next = scoring_->Next(slice);
+  // A place in this batch would mean nothing to the caller.
+  if (!next.ok()) return WithPlace(next.status(), {});
+  const ResultChunk& chunk = *next;
   for (size_t i = 0; i < chunk.patterns.size(); ++i) {
     enumerator_.Record(chunk.patterns[i], chunk.positives[i], chunk.negatives[i]);
   }
@@ -92,20 +97,28 @@ SearchReport SearchJob::Report() const {
   return report;
 }
 
-size_t SearchJob::bytes() const {
+size_t SearchJob::MostBytes(const Dataset& dataset, const SearchOptions& options) {
   // A node of a level, and an atom of the batch.
   constexpr size_t kBytesPerAtom = 64;
   size_t names = 0;
   size_t largest_atom = 0;
-  for (const Signature& relation : vocabulary_.relations) {
-    names += sizeof(relation) + relation.name.size();
-    largest_atom = std::max(largest_atom, sizeof(Atom) + relation.name.size() +
-                                              relation.arity * (sizeof(Term) + sizeof(uint32_t)));
-  }
-  const size_t rule = vocabulary_.head.name.size() + (vocabulary_.max_body + 1) * largest_atom;
+  const auto count = [&](const Signature& name) {
+    names += sizeof(Predicate) + name.name.size();
+    largest_atom = std::max(
+        largest_atom, sizeof(Atom) + name.name.size() +
+                          std::min(name.arity, kMaxAtomArity) * (sizeof(Term) + sizeof(uint32_t)));
+  };
+  const SearchSpace& space = options.space;
+  if (space.head) count(space.head->signature);
+  if (!space.head && !dataset.examples().empty()) count(dataset.examples().begin()->first);
+  std::ranges::for_each(space.body, count, &Predicate::signature);
+  if (space.body.empty()) std::ranges::for_each(std::views::keys(dataset.relations()), count);
+  // Start refuses what is larger.
+  const size_t max_body = std::min(space.max_body, kMaxBodyAtoms);
+  const size_t top = std::min(options.ranking.top, SearchOptions::kMaxTop);
   // A rule is held as a pattern, as text, and encoded.
-  return 4 * names + 3 * rule * options_.ranking.top +
-         search::Enumerator::kMaxBatch * (vocabulary_.max_body + 2) * kBytesPerAtom;
+  return 4 * names + 3 * (max_body + 1) * largest_atom * top +
+         search::Enumerator::kMaxBatch * (max_body + 2) * kBytesPerAtom;
 }
 
 }  // namespace rulecov

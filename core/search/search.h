@@ -51,13 +51,13 @@ class SearchJob {
                                                           std::shared_ptr<const Dataset> dataset,
                                                           const SearchOptions& options);
 
+  // The most memory that a job and one report take, beside what scoring reserves for itself.
+  static size_t MostBytes(const Dataset& dataset, const SearchOptions& options);
+
   bool done() const { return report_.end != SearchEnd::kRunning; }
   // Works for about `slice`.
   absl::Status Next(absl::Duration slice);
   SearchReport Report() const;
-
-  // The most memory that it and one report take.
-  size_t bytes() const;
 
  private:
   SearchJob(Backend& backend, std::shared_ptr<const Dataset> dataset, search::Vocabulary vocabulary,

@@ -253,12 +253,6 @@ class BatchChecker {
                     absl::StrCat("measures need a head with 2 arguments, not ", head.arity),
                     {pattern});
     }
-    if (flat_.join_counts[pattern] > kMaxMeasuredJoinVariables) {
-      return Refuse(
-          reason::kTooManyJoinVariables,
-          absl::StrCat("measures allow ", kMaxMeasuredJoinVariables, " variables outside the head"),
-          {pattern});
-    }
     const Relation* relation = batch_->dataset_->FindRelation(head);
     if (relation == nullptr) return RefuseRelation(head, {pattern});
     batch_->heads_.push_back(relation);

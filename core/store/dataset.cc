@@ -147,6 +147,22 @@ absl::StatusOr<std::shared_ptr<const Dataset>> Dataset::Build(DataSource source)
   return dataset;
 }
 
+size_t Dataset::BytesToBuild(const DataSource& source) {
+  const size_t values = source.values.size();
+  // The dictionary takes no more than the table that it is made from.
+  Footprint total{source.values.bytes()};
+  for (const auto& [signature, rows] : source.relations) {
+    total.Add(Relation::FootprintOf(signature.arity, rows.count, values));
+  }
+  for (const auto& [signature, examples] : source.examples) {
+    const auto& [positives, negatives] = examples;
+    total.Add(ExampleSet::FootprintOf(signature.arity, positives.count + negatives.count, values));
+    total.Add(Relation::FootprintOf(signature.arity, positives.count, values));
+    total.Add(Relation::FootprintOf(signature.arity, negatives.count, values));
+  }
+  return total.peak();
+}
+
 const Relation* Dataset::FindRelation(const Signature& signature) const {
   for (const auto* relations : {&relations_, &example_relations_}) {
     if (const auto found = relations->find(signature); found != relations->end()) {

@@ -21,9 +21,10 @@ inline constexpr Reason kTableTooLarge{"TABLE_TOO_LARGE"};
 // Indexed facts and example sets. Immutable, so any number of threads may read it.
 class Dataset {
  public:
-  // Runs on the calling thread's oneTBB arena. At its peak it holds about three times the bytes
-  // of `source`.
+  // Runs on the calling thread's oneTBB arena.
   static absl::StatusOr<std::shared_ptr<const Dataset>> Build(DataSource source);
+  // The most memory that Build takes beside `source`.
+  static size_t BytesToBuild(const DataSource& source);
 
   // SHA-256 of the content, in hexadecimal. The order and repetition of facts do not change it.
   const std::string& id() const { return id_; }

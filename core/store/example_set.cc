@@ -31,6 +31,12 @@ ExampleSet::ExampleSet(uint32_t arity, const ExampleRows& rows, std::span<const 
   }
 }
 
+Footprint ExampleSet::FootprintOf(uint32_t arity, size_t size, size_t values) {
+  const Footprint index = Index::FootprintOf(2, size, values);
+  return {sizeof(ExampleSet) + arity * ((size + 63) * sizeof(ValueId) + index.kept),
+          size * sizeof(uint32_t) + index.passing};
+}
+
 const ExampleSet& ExampleSet::Implicit() {
   static const ExampleSet kImplicit(0, {.positives = {.count = 1}}, {});
   return kImplicit;

@@ -14,6 +14,8 @@ class ExampleSet {
   // `ids` translates the ids in `rows`.
   ExampleSet(uint32_t arity, const ExampleRows& rows, std::span<const ValueId> ids);
 
+  static Footprint FootprintOf(uint32_t arity, size_t size, size_t values);
+
   // The one implicit positive example of a head without arguments.
   static const ExampleSet& Implicit();
 

@@ -76,6 +76,9 @@ Window WindowOf(std::span<const ValueId> column) {
   return column.empty() ? Window{} : Window{low, high - low + 1};
 }
 
+// Small relations may spend more per row on direct lookup, which is the walk's inner step.
+size_t MostBuckets(size_t rows) { return std::max(2 * rows, std::min<size_t>(64 * rows, 1 << 17)); }
+
 size_t DirectorySize(const IndexView& view) { return (view.keys.size >> view.shift) + 2; }
 
 }  // namespace
@@ -109,11 +112,16 @@ Index::Index(std::span<const ValueId* const> columns, uint32_t rows) {
   if (!columns.empty()) FillDirectory();
 }
 
+Footprint Index::FootprintOf(uint32_t arity, size_t rows, size_t values) {
+  const size_t buckets = std::min(values, MostBuckets(rows)) + 2;
+  const bool fits_one_word = arity * std::bit_width(values) < 64;
+  return {sizeof(Index) + (arity * rows + buckets) * sizeof(uint32_t),
+          rows * sizeof(uint64_t) * (fits_one_word ? 1 : 2)};
+}
+
 ValueId* Index::Allocate(size_t rows) {
   view_.rows = static_cast<uint32_t>(rows);
-  // Small relations may spend more per row on direct lookup, which is the walk's inner step.
-  const size_t most_buckets = std::max<size_t>(2 * rows, std::min<size_t>(64 * rows, 1 << 17));
-  while ((view_.keys.size >> view_.shift) > most_buckets) ++view_.shift;
+  while ((view_.keys.size >> view_.shift) > MostBuckets(rows)) ++view_.shift;
   block_.resize(rows * view_.arity + DirectorySize(view_));
   view_.block = block_.data();
   return block_.data();

@@ -1,11 +1,25 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
 #include "core/store/index_view.h"
 
 namespace rulecov {
+
+// The most memory that building something takes.
+struct Footprint {
+  size_t kept = 0;
+  size_t passing = 0;  // Freed once it is built.
+
+  size_t peak() const { return kept + passing; }
+  // For something that is built after it.
+  void Add(const Footprint& next) {
+    kept += next.kept;
+    passing = std::max(passing, next.passing);
+  }
+};
 
 // Owns the block behind an IndexView.
 class Index {
@@ -14,6 +28,9 @@ class Index {
   Index(std::span<const ValueId* const> columns, uint32_t rows);
   Index(Index&&) = default;
   Index& operator=(Index&&) = default;
+
+  // The ids of each column lie within a window of `values`.
+  static Footprint FootprintOf(uint32_t arity, size_t rows, size_t values);
 
   const IndexView& view() const { return view_; }
   std::span<const uint32_t> block() const { return block_; }

@@ -14,9 +14,14 @@ class Relation {
   // `id` is unique within the dataset.
   Relation(uint32_t id, uint32_t arity, Rows rows);
 
+  // Without the rows that it is given. `values` is as for an Index.
+  static Footprint FootprintOf(uint32_t arity, size_t rows, size_t values);
+
   uint32_t id() const { return id_; }
   uint32_t arity() const { return arity_; }
   uint32_t rows() const { return rows_; }
+  // Of a binary relation: the rows that hold one value twice.
+  uint32_t loops() const { return loops_; }
   std::span<const ValueId> column(uint32_t position) const {
     return {indexes_.front().view().column(position), rows_};
   }
@@ -36,6 +41,7 @@ class Relation {
   uint32_t id_;
   uint32_t arity_;
   uint32_t rows_;
+  uint32_t loops_ = 0;
   std::vector<Index> indexes_;
   std::vector<ColumnStats> stats_;
 };

@@ -13,8 +13,11 @@ class Relation;
 using Argument = uint32_t;
 
 inline constexpr Argument kFirstJoin = kMaxHeadArity;
+// A measure turns each of its two head variables into a join variable, and may need one more to
+// give it its range.
+inline constexpr uint32_t kMaxPlanJoinVariables = kMaxJoinVariables + 4;
 // Two variables that only plans use: an example's number, and one whose only value is 0.
-inline constexpr Argument kExampleVariable = kFirstJoin + kMaxJoinVariables;
+inline constexpr Argument kExampleVariable = kFirstJoin + kMaxPlanJoinVariables;
 inline constexpr Argument kUnitVariable = kExampleVariable + 1;
 inline constexpr uint32_t kVariableCount = kUnitVariable + 1;
 inline constexpr Argument kFirstConstant = 64;
@@ -28,9 +31,6 @@ RULECOV_HOST_DEVICE constexpr Argument ConstantArgument(ValueId id) { return id 
 RULECOV_HOST_DEVICE constexpr ValueId ConstantOf(Argument argument) {
   return argument - kFirstConstant;
 }
-
-// Measures walk over each head variable too, and may need one more to give it its range.
-inline constexpr uint32_t kMaxMeasuredJoinVariables = kMaxJoinVariables - 4;
 
 struct RuleAtom {
   const Relation* relation;

@@ -25,7 +25,7 @@ uint64_t HilbertOffset(ExtentsView index, uint32_t order) {
   std::array<uint64_t, kMaxRank> storage;
   const std::span<uint64_t> x(storage.data(), index.size());
   std::ranges::copy(index, x.begin());
-  uint64_t first = x[0];
+  uint64_t first = index[0];
   for (uint64_t bit = uint64_t{1} << (order - 1); bit > 1; bit >>= 1) {
     // Where the bit is set, the lower bits of the first coordinate are inverted; elsewhere they
     // are exchanged. A branch on it could not be predicted.

@@ -5,35 +5,32 @@
 namespace rulecov {
 
 absl::Status Admission::Enter() {
-  std::unique_lock lock(mutex_);
-  const bool draining = draining_;
-  if (!draining && inside_ < limit_) {
-    ++inside_;
-    return absl::OkStatus();
-  }
-  lock.unlock();
-  return draining ? Refuse(reason::kDraining, "the server is shutting down")
-                  : Refuse(reason::kOverloaded, "the server's queue is full");
+  const MutexLock lock(mutex_);
+  if (draining_) return Refuse(reason::kDraining, "the server is shutting down");
+  if (inside_ >= limit_) return Refuse(reason::kOverloaded, "the server's queue is full");
+  ++inside_;
+  return absl::OkStatus();
 }
 
 void Admission::Leave() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (--inside_ == 0) emptied_.notify_all();
 }
 
 bool Admission::Drain(absl::Duration timeout) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   draining_ = true;
-  return emptied_.wait_for(lock, absl::ToChronoNanoseconds(timeout), [&] { return inside_ == 0; });
+  return emptied_.wait_for(lock, absl::ToChronoNanoseconds(timeout),
+                           [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return inside_ == 0; });
 }
 
 bool Admission::draining() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return draining_;
 }
 
 int Admission::inside() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return inside_;
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "core/base/mutex.h"
 
 namespace rulecov {
 
@@ -26,10 +26,10 @@ class Admission {
 
  private:
   const int limit_;
-  mutable std::mutex mutex_;  // Guards all below.
+  mutable Mutex mutex_;
   std::condition_variable emptied_;
-  int inside_ = 0;
-  bool draining_ = false;
+  int inside_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool draining_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace rulecov

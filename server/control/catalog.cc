@@ -5,7 +5,7 @@
 namespace rulecov {
 
 Catalog::Lease Catalog::Insert(std::shared_ptr<const Dataset> dataset, Reservation&& memory) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto [found, added] = by_id_.try_emplace(dataset->id());
   if (added) {
     found->second = by_age_.insert(
@@ -16,7 +16,7 @@ Catalog::Lease Catalog::Insert(std::shared_ptr<const Dataset> dataset, Reservati
 }
 
 Catalog::Lease Catalog::Find(const std::string& id) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = by_id_.find(id);
   if (found == by_id_.end()) {
     ++stats_.misses;
@@ -29,7 +29,7 @@ Catalog::Lease Catalog::Find(const std::string& id) {
 
 bool Catalog::Delete(const std::string& id) {
   std::list<Lease> removed;  // Freed after the lock is released.
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = by_id_.find(id);
   if (found == by_id_.end()) return false;
   removed.splice(removed.end(), by_age_, found->second);
@@ -38,7 +38,7 @@ bool Catalog::Delete(const std::string& id) {
 }
 
 std::vector<Catalog::Lease> Catalog::List(const std::string& after, size_t count) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<Lease> page;
   for (auto next = by_id_.upper_bound(after); next != by_id_.end() && page.size() < count; ++next) {
     page.push_back(*next->second);
@@ -48,7 +48,7 @@ std::vector<Catalog::Lease> Catalog::List(const std::string& after, size_t count
 
 bool Catalog::EvictOne() {
   std::list<Lease> removed;  // Freed after the lock is released.
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto unused =
       std::ranges::find_if(by_age_, [](const Lease& lease) { return lease.use_count() == 1; });
   if (unused == by_age_.end()) return false;
@@ -59,7 +59,7 @@ bool Catalog::EvictOne() {
 }
 
 Catalog::Stats Catalog::stats() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Stats stats = stats_;
   stats.datasets = by_id_.size();
   return stats;

@@ -5,12 +5,12 @@
 #include <list>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "core/base/memory_budget.h"
+#include "core/base/mutex.h"
 #include "core/store/dataset.h"
-#include "server/control/memory_budget.h"
 
 namespace rulecov {
 
@@ -57,10 +57,10 @@ class Catalog {
 
  private:
   const OnFree on_free_;
-  mutable std::mutex mutex_;  // Guards all below.
-  std::list<Lease> by_age_;   // Least recently used first.
-  std::map<std::string, std::list<Lease>::iterator> by_id_;
-  Stats stats_;
+  mutable Mutex mutex_;
+  std::list<Lease> by_age_ ABSL_GUARDED_BY(mutex_);  // Least recently used first.
+  std::map<std::string, std::list<Lease>::iterator> by_id_ ABSL_GUARDED_BY(mutex_);
+  Stats stats_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace rulecov

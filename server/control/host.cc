@@ -65,11 +65,14 @@ size_t ResidentBytes() {
   return pages.size() < 2 ? 0 : pages[1] * sysconf(_SC_PAGESIZE);
 }
 
-void KeepFreedMemory(int threads) {
-  mallopt(M_MMAP_THRESHOLD, 16 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+void KeepFreedMemory(int threads, size_t budget_bytes) {
   // Each call has a thread, but only `threads` of them compute at once.
   mallopt(M_ARENA_MAX, threads);
+  // Even malloc_trim leaves this much at the end of each arena.
+  const auto kept =
+      static_cast<int>(std::clamp<size_t>(budget_bytes / 16 / threads, 256 << 10, 32 << 20));
+  mallopt(M_TRIM_THRESHOLD, kept);
+  mallopt(M_MMAP_THRESHOLD, kept / 2);
 }
 
 void TrimHeapPast(size_t most_bytes) {

@@ -16,9 +16,10 @@ HostLimits ReadHostLimits(const std::filesystem::path& root = "/");
 
 size_t ResidentBytes();
 
-// Has malloc reuse freed memory. By default it returns each large buffer to the system, and the
-// page faults of the next request then cost more than copying it does.
-void KeepFreedMemory(int threads);
+// Has malloc reuse freed memory, up to a small part of the budget. By default it returns each large
+// buffer to the system, and the page faults of the next request then cost more than copying it
+// does.
+void KeepFreedMemory(int threads, size_t budget_bytes);
 
 // Gives freed memory back to the system if the process holds more than `most_bytes`.
 void TrimHeapPast(size_t most_bytes);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "absl/time/time.h"
+#include "core/base/memory_budget.h"
 #include "core/base/refusal.h"
 
 // Why the server turns down a request that is sound in itself.
@@ -8,9 +9,6 @@ namespace rulecov {
 namespace reason {
 
 inline constexpr Reason kOverloaded{"OVERLOADED", absl::StatusCode::kResourceExhausted};
-inline constexpr Reason kMemoryExhausted{"MEMORY_EXHAUSTED", absl::StatusCode::kResourceExhausted};
-inline constexpr Reason kLargerThanMemory{"LARGER_THAN_MEMORY",
-                                          absl::StatusCode::kResourceExhausted};
 inline constexpr Reason kDraining{"DRAINING", absl::StatusCode::kUnavailable};
 
 }  // namespace reason

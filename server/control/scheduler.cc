@@ -2,87 +2,60 @@
 
 #include <algorithm>
 
-#include "absl/cleanup/cleanup.h"
-
 namespace rulecov {
 
-void Scheduler::Queue::WakeFirst() const {
-  if (!waiting.empty()) waiting.begin()->second->wake.notify_one();
-}
-
-absl::Status Scheduler::Run(Account& account, const std::atomic<bool>& cancelled,
-                            absl::FunctionRef<absl::Status()> work) {
-  Queue& queue = account.overran ? long_work_ : short_work_;
-  const Clock::time_point arrived = Clock::now();
-  const std::optional<Clock::time_point> entry = Begin(queue, account, cancelled);
-  const Clock::time_point began = Clock::now();
-  account.waited += began - arrived;
-  if (!entry) return absl::CancelledError("the call was cancelled");
-  const absl::Cleanup end = [&] {
-    const Clock::duration worked = Clock::now() - began;
-    account.worked += worked;
-    account.overran = worked > overrun_;
-    account.next_start += worked;
-    End(queue, *entry, worked);
-  };
-  return work();
-}
-
-std::optional<Scheduler::Clock::time_point> Scheduler::Begin(Queue& queue, Account& account,
-                                                             const std::atomic<bool>& cancelled) {
+void Scheduler::BeginTurn(Account& account, const std::atomic<bool>& cancelled,
+                          Clock::time_point deadline) {
   Waiter waiter{cancelled};
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
+  const Clock::time_point arrived = Clock::now();
   account.next_start = std::max(account.next_start, virtual_time_);
-  const auto place = queue.waiting.emplace(account.next_start, &waiter);
-  const absl::Cleanup leave = [&] {
-    queue.waiting.erase(place);
-    queue.WakeFirst();
-  };
-  while (!cancelled) {
-    const bool first = place == queue.waiting.begin();
-    const Clock::time_point now = Clock::now();
-    const Clock::time_point free_at =
-        queue.running.size() < turns_ ? now : queue.running[queue.running.size() - turns_];
-    if (first && free_at <= now) {
-      return queue.running.emplace_back(&queue == &short_work_ ? now + overrun_
-                                                               : Clock::time_point::max());
+  const auto place = waiting_.emplace(account.next_start, &waiter);
+  Clock::time_point now = arrived;
+  for (; !cancelled; now = Clock::now()) {
+    Clock::time_point due = deadline;
+    if (place == waiting_.begin()) {
+      if (running_.size() < turns_) break;
+      due = std::min(due, running_[running_.size() - turns_] + overrun_);
     }
-    if (first && &queue == &short_work_) {
-      waiter.wake.wait_until(lock, free_at);
-    } else {
-      waiter.wake.wait(lock);
-    }
+    if (due <= now) break;
+    waiter.wake.wait_until(lock, due);
   }
-  return std::nullopt;
+  waiting_.erase(place);
+  WakeFirst();
+  account.waited += now - arrived;
+  account.turn_began = running_.emplace_back(now);
 }
 
-void Scheduler::End(Queue& queue, Clock::time_point entry, Clock::duration worked) {
-  const std::lock_guard lock(mutex_);
-  const auto present =
-      static_cast<int64_t>(short_work_.waiting.size() + short_work_.running.size() +
-                           long_work_.waiting.size() + long_work_.running.size());
-  virtual_time_ += worked / present;
-  queue.running.erase(std::ranges::find(queue.running, entry));
-  queue.WakeFirst();
+void Scheduler::EndTurn(Account& account) {
+  const Clock::duration worked = Clock::now() - account.turn_began;
+  account.worked += worked;
+  account.next_start += worked;
+  const MutexLock lock(mutex_);
+  virtual_time_ += worked / (std::ssize(waiting_) + std::ssize(running_));
+  running_.erase(std::ranges::find(running_, account.turn_began));
+  WakeFirst();
+}
+
+void Scheduler::WakeFirst() const {
+  if (!waiting_.empty()) waiting_.begin()->second->wake.notify_one();
 }
 
 void Scheduler::WakeCancelled() {
-  const std::lock_guard lock(mutex_);
-  for (const Queue* queue : {&short_work_, &long_work_}) {
-    for (const auto& [start, waiter] : queue->waiting) {
-      if (waiter->cancelled) waiter->wake.notify_one();
-    }
+  const MutexLock lock(mutex_);
+  for (const auto& [start, waiter] : waiting_) {
+    if (waiter->cancelled) waiter->wake.notify_one();
   }
 }
 
 bool Scheduler::has_spare_turn() const {
-  const std::lock_guard lock(mutex_);
-  return turns_ > 1 && short_work_.running.size() + long_work_.running.size() <= 1;
+  const MutexLock lock(mutex_);
+  return turns_ > 1 && running_.size() <= 1;
 }
 
 size_t Scheduler::waiting() const {
-  const std::lock_guard lock(mutex_);
-  return short_work_.waiting.size() + long_work_.waiting.size();
+  const MutexLock lock(mutex_);
+  return waiting_.size();
 }
 
 }  // namespace rulecov

@@ -4,12 +4,9 @@
 #include <chrono>
 #include <condition_variable>
 #include <map>
-#include <mutex>
-#include <optional>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
+#include "core/base/mutex.h"
 
 namespace rulecov {
 
@@ -17,9 +14,9 @@ namespace rulecov {
 // nothing from one thread to another. Turns go by start-time fair queueing: a new call goes ahead
 // of those that have had their share. Thread-safe.
 //
-// Some work cannot be cut short, such as one hard pattern. A turn that overruns stops holding up
-// the queue, and its call takes its next turn in a second queue for long work. The operating
-// system shares the cores between the two.
+// A call ends its turn even in the middle of a hard pattern. Some work cannot, such as sorting an
+// index. A turn that overruns stops holding up the queue, so the operating system shares the cores,
+// and its call waits the longer for its next.
 class Scheduler {
  public:
   using Clock = std::chrono::steady_clock;
@@ -29,15 +26,17 @@ class Scheduler {
     Clock::duration waited{};
     Clock::duration worked{};
     Clock::duration next_start{};  // In virtual time.
-    bool overran = false;
+    Clock::time_point turn_began;
   };
 
-  // Each queue runs `turns` calls at once. A turn overruns when it lasts longer than `overrun`.
+  // It runs `turns` calls at once. A turn overruns when it lasts longer than `overrun`.
   Scheduler(int turns, Clock::duration overrun) : turns_(turns), overrun_(overrun) {}
 
-  // Waits for a turn and returns the result of `work`, or CANCELLED without running it.
-  absl::Status Run(Account& account, const std::atomic<bool>& cancelled,
-                   absl::FunctionRef<absl::Status()> work);
+  // Waits for a turn, which EndTurn must end. A call that is cancelled or past its deadline gets
+  // one at once, since all that it has left to do is to say so.
+  void BeginTurn(Account& account, const std::atomic<bool>& cancelled,
+                 Clock::time_point deadline = Clock::time_point::max());
+  void EndTurn(Account& account);
 
   // Call this after setting a `cancelled` flag, so that a call that waits sees it.
   void WakeCancelled();
@@ -51,24 +50,16 @@ class Scheduler {
     const std::atomic<bool>& cancelled;
     std::condition_variable wake;
   };
-  struct Queue {
-    std::multimap<Clock::duration, Waiter*> waiting;  // By virtual start.
-    std::vector<Clock::time_point> running;           // When each overruns, in ascending order.
 
-    void WakeFirst() const;
-  };
-
-  // Returns the entry that it added to `queue.running`, unless the call was cancelled.
-  std::optional<Clock::time_point> Begin(Queue& queue, Account& account,
-                                         const std::atomic<bool>& cancelled);
-  void End(Queue& queue, Clock::time_point entry, Clock::duration worked);
+  void WakeFirst() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const size_t turns_;
   const Clock::duration overrun_;
-  mutable std::mutex mutex_;  // Guards all below.
-  Queue short_work_;
-  Queue long_work_;
-  Clock::duration virtual_time_{};  // The work that a call present all along would have had.
+  mutable Mutex mutex_;
+  std::multimap<Clock::duration, Waiter*> waiting_ ABSL_GUARDED_BY(mutex_);  // By virtual start.
+  std::vector<Clock::time_point> running_ ABSL_GUARDED_BY(mutex_);  // When each began, in order.
+  // The work that a call present all along would have had.
+  Clock::duration virtual_time_ ABSL_GUARDED_BY(mutex_) = {};
 };
 
 }  // namespace rulecov

@@ -7,39 +7,42 @@
 
 namespace rulecov {
 
-template <typename Change>
-void RelayedCall::Publish(Change change) {
-  const std::lock_guard lock(mutex_);
-  change();
-  changed_.notify_all();
-}
-
 RelayedCall::RelayedCall(std::shared_ptr<Service> service, const Method& method)
     : service_(std::move(service)), handler_([this, &method] {
         const absl::Status status = service_->Serve(method, *this);
-        Publish([&] { end_ = status; });
+        const MutexLock lock(mutex_);
+        end_ = status;
+        changed_.notify_all();
       }) {}
 
 RelayedCall::~RelayedCall() {
-  Publish([&] { cancelled = true; });
+  {
+    const MutexLock lock(mutex_);
+    cancelled = true;
+    changed_.notify_all();
+  }
   service_->scheduler().WakeCancelled();
   handler_.join();
 }
 
 void RelayedCall::Send(std::string request) {
-  Publish([&] { request_ = std::move(request); });
+  const MutexLock lock(mutex_);
+  request_ = std::move(request);
+  changed_.notify_all();
 }
 
 void RelayedCall::StopSending() {
-  Publish([&] { sending_stopped_ = true; });
+  const MutexLock lock(mutex_);
+  sending_stopped_ = true;
+  changed_.notify_all();
 }
 
 CallEvent RelayedCall::Wait(std::chrono::duration<double> patience) {
-  std::unique_lock lock(mutex_);
-  const auto is_starved = [&] { return wants_request_ && !request_ && !sending_stopped_; };
-  if (!changed_.wait_for(lock, patience, [&] { return response_ || end_ || is_starved(); })) {
-    return CallEvent::kStillWorking;
-  }
+  MutexLock lock(mutex_);
+  const auto has_news = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return response_ || end_ || (wants_request_ && !request_ && !sending_stopped_);
+  };
+  if (!changed_.wait_for(lock, patience, has_news)) return CallEvent::kStillWorking;
   if (response_) {
     received_ = *std::exchange(response_, std::nullopt);
     changed_.notify_all();
@@ -53,10 +56,10 @@ CallEvent RelayedCall::Wait(std::chrono::duration<double> patience) {
 
 absl::StatusOr<bool> RelayedCall::Read(google::protobuf::Message& message, Reservation& memory,
                                        bool /*may_idle*/) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   wants_request_ = true;
   changed_.notify_all();
-  changed_.wait(lock, [&] { return request_ || sending_stopped_ || cancelled; });
+  while (!request_ && !sending_stopped_ && !cancelled) changed_.wait(lock);
   wants_request_ = false;
   const std::optional<std::string> request = std::exchange(request_, std::nullopt);
   lock.unlock();
@@ -69,8 +72,8 @@ absl::StatusOr<bool> RelayedCall::Read(google::protobuf::Message& message, Reser
 
 absl::Status RelayedCall::Write(google::protobuf::Message& message, bool /*last*/) {
   std::string response = message.SerializeAsString();
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !response_ || cancelled; });
+  MutexLock lock(mutex_);
+  while (response_ && !cancelled) changed_.wait(lock);
   if (cancelled) return Gone();
   response_ = std::move(response);
   changed_.notify_all();

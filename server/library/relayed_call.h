@@ -3,11 +3,11 @@
 #include <chrono>
 #include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 
+#include "core/base/mutex.h"
 #include "server/library/exports.h"
 #include "server/service.h"
 
@@ -35,19 +35,16 @@ class RelayedCall final : private Stream {
                             bool may_idle) override;
   absl::Status Write(google::protobuf::Message& message, bool last) override;
 
-  template <typename Change>
-  void Publish(Change change);
-
   const std::shared_ptr<Service> service_;
   std::string received_;  // The caller's.
 
-  std::mutex mutex_;  // Guards the members from here to the thread.
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::optional<std::string> request_;
-  std::optional<std::string> response_;
-  std::optional<absl::Status> end_;
-  bool wants_request_ = false;
-  bool sending_stopped_ = false;
+  std::optional<std::string> request_ ABSL_GUARDED_BY(mutex_);
+  std::optional<std::string> response_ ABSL_GUARDED_BY(mutex_);
+  std::optional<absl::Status> end_ ABSL_GUARDED_BY(mutex_);
+  bool wants_request_ ABSL_GUARDED_BY(mutex_) = false;
+  bool sending_stopped_ ABSL_GUARDED_BY(mutex_) = false;
 
   std::thread handler_;
 };

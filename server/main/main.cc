@@ -103,11 +103,14 @@ void Announce(const Server& server, Service& service) {
   for (const DeviceState& device : service.backend().Devices()) {
     Log(LogLevel::kInfo, "device", {{"backend", device.backend}, {"name", device.name}});
   }
+  if (!service.why_no_gpu().empty())
+    Log(LogLevel::kInfo, "no GPU", {{"cause", service.why_no_gpu()}});
 }
 
 absl::Status RunServer(const ServerFlags& flags) {
   const sigset_t signals = BlockStopSignals();
-  KeepFreedMemory(flags.service.threads.value_or(ReadHostLimits().cores));
+  RULECOV_ASSIGN_OR_RETURN(const ServiceLimits limits, LimitsFor(flags.service));
+  KeepFreedMemory(limits.threads, limits.memory_bytes);
   WarmHeap();
   RULECOV_ASSIGN_OR_RETURN(const auto service, Service::Create(flags.service));
   RULECOV_ASSIGN_OR_RETURN(const auto server, Server::Start(*service, flags.network));

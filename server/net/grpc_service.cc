@@ -94,11 +94,11 @@ grpc::Status GrpcService::Serve(const Method& method, grpc::ServerContext& conte
                                 RawStream& raw) {
   CallStream stream(tokens_, context, raw);
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     streams_.insert(&stream);
   }
   const absl::Cleanup forget = [&] {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     streams_.erase(&stream);
   };
   const absl::Status status = service_.Serve(method, stream);
@@ -112,7 +112,7 @@ void GrpcService::CheckCalls(absl::Duration stall_timeout) {
   const bool draining = service_.admission().draining();
   bool any_cancelled = false;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     for (CallStream* stream : streams_) any_cancelled |= stream->Check(stalled_before, draining);
   }
   if (any_cancelled) service_.scheduler().WakeCancelled();

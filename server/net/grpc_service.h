@@ -4,9 +4,8 @@
 #include <grpcpp/impl/service_type.h>
 #include <grpcpp/support/sync_stream.h>
 
-#include <mutex>
-
 #include "absl/container/flat_hash_set.h"
+#include "core/base/mutex.h"
 #include "server/net/tokens.h"
 #include "server/service.h"
 
@@ -32,8 +31,8 @@ class GrpcService : public grpc::Service {
 
   rulecov::Service& service_;
   const TokenSet tokens_;
-  std::mutex mutex_;  // Guards `streams_`.
-  absl::flat_hash_set<CallStream*> streams_;
+  Mutex mutex_;
+  absl::flat_hash_set<CallStream*> streams_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace rulecov

@@ -10,10 +10,12 @@
 
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
+#include "core/base/mutex.h"
 #include "core/base/status_macros.h"
 #include "grpc/health/v1/health.pb.h"
 #include "proto/wire/protocol.h"
 #include "rulecov/v1/service.pb.h"
+#include "server/control/host.h"
 #include "server/log.h"
 #include "server/net/grpc_service.h"
 #include "server/net/listen_address.h"
@@ -166,6 +168,7 @@ class Server::Parts {
     watchdog_ = std::thread([this, stall_timeout] {
       for (int64_t tick = 1; !stopping_.WaitForNotificationWithTimeout(kWatchInterval); ++tick) {
         grpc_service_->CheckCalls(stall_timeout);
+        if (service.admission().inside() > 0) TrimHeapPast(service.limits().memory_bytes / 8 * 7);
         if (tick % kWatchesPerHealthCheck != 0) continue;
         LogNewFaults();
         PublishHealth();
@@ -174,7 +177,7 @@ class Server::Parts {
   }
 
   void PublishHealth() {
-    const std::lock_guard lock(health_mutex_);
+    const MutexLock lock(health_mutex_);
     const std::pair now(service.ready(), service.healthy());
     if (std::exchange(published_, now) == now) return;
     const auto [ready, healthy] = now;
@@ -206,8 +209,8 @@ class Server::Parts {
   std::unique_ptr<GrpcService> grpc_service_;
   std::vector<std::unique_ptr<grpc::Server>> servers_;
   std::unique_ptr<prometheus::Exposer> exposer_;
-  std::mutex health_mutex_;  // Guards `published_`.
-  std::optional<std::pair<bool, bool>> published_;
+  Mutex health_mutex_;
+  std::optional<std::pair<bool, bool>> published_ ABSL_GUARDED_BY(health_mutex_);
   absl::Notification stopping_;
   std::thread watchdog_;
 };

@@ -1,3 +1,3 @@
 if(TARGET rulecov_control)
-  rulecov_test(control_test GLOBS *.cc LABEL service LINK rulecov_control)
+  rulecov_test(control_test GLOBS *.cc LABEL control LINK rulecov_control)
 endif()

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <future>
 #include <random>
 #include <thread>
 
+#include "core/base/turnstile.h"
 #include "server/control/catalog.h"
 #include "server/control/host.h"
 #include "server/control/reasons.h"
@@ -85,27 +85,17 @@ TEST_F(CatalogTest, StaysWithinItsBudgetUnderConcurrentUse) {
 }
 
 // Holds a turn until it is destroyed.
-class HeldTurn {
+class Turn {
  public:
-  explicit HeldTurn(Scheduler& scheduler, Scheduler::Account account = {}) {
-    std::promise<void> began;
-    std::future<void> beginning = began.get_future();
-    thread_ = std::jthread([&, account, began = std::move(began)]() mutable {
-      const auto work = [&] {
-        began.set_value();
-        released_.wait();
-        return absl::OkStatus();
-      };
-      EXPECT_TRUE(scheduler.Run(account, false, work).ok());
-    });
-    beginning.wait();
+  Turn(Scheduler& scheduler, Scheduler::Account& account)
+      : scheduler_(scheduler), account_(account) {
+    scheduler_.BeginTurn(account_, false);
   }
-  ~HeldTurn() { release_.set_value(); }
+  ~Turn() { scheduler_.EndTurn(account_); }
 
  private:
-  std::promise<void> release_;
-  std::future<void> released_ = release_.get_future();
-  std::jthread thread_;
+  Scheduler& scheduler_;
+  Scheduler::Account& account_;
 };
 
 void AwaitWaiting(const Scheduler& scheduler, size_t count) {
@@ -117,15 +107,13 @@ TEST(SchedulerTest, ANewCallGoesAheadOfThoseThatHaveHadTheirShare) {
   std::vector<int> order;
   std::vector<std::jthread> calls;
   {
-    const HeldTurn held(scheduler);
+    Scheduler::Account first;
+    const Turn held(scheduler, first);
     for (const int had : {2, 3, 0}) {
       calls.emplace_back([&, had] {
         Scheduler::Account account{.next_start = hours(had)};
-        const auto work = [&] {
-          order.push_back(had);
-          return absl::OkStatus();
-        };
-        EXPECT_TRUE(scheduler.Run(account, false, work).ok());
+        const Turn turn(scheduler, account);
+        order.push_back(had);
       });
       AwaitWaiting(scheduler, calls.size());
     }
@@ -136,39 +124,69 @@ TEST(SchedulerTest, ANewCallGoesAheadOfThoseThatHaveHadTheirShare) {
 
 TEST(SchedulerTest, AStreamOfNewCallsDoesNotStarveAnOldOne) {
   Scheduler scheduler(1, hours(1));
-  const auto work = [] {
+  const auto work = [&](Scheduler::Account& account) {
+    const Turn turn(scheduler, account);
     std::this_thread::sleep_for(milliseconds(1));
-    return absl::OkStatus();
   };
   std::vector<std::jthread> newcomers(4);
   for (std::jthread& thread : newcomers) {
     thread = std::jthread([&](const std::stop_token& stop) {
       for (Scheduler::Account fresh; !stop.stop_requested(); fresh = {}) {
-        EXPECT_TRUE(scheduler.Run(fresh, false, work).ok());
+        work(fresh);
       }
     });
   }
   AwaitWaiting(scheduler, 3);
   Scheduler::Account old;
-  for (int turn = 0; turn < 20; ++turn) ASSERT_TRUE(scheduler.Run(old, false, work).ok());
+  for (int turn = 0; turn < 20; ++turn) work(old);
+  EXPECT_GE(old.worked, milliseconds(20));
 }
 
-TEST(SchedulerTest, LongWorkHoldsUpOnlyOtherLongWork) {
+TEST(SchedulerTest, TurnsThatOverrunHoldUpNobody) {
   Scheduler scheduler(1, milliseconds(5));
-  const HeldTurn overrunning(scheduler);
-  const HeldTurn known_long(scheduler, {.overran = true});
+  std::array<Scheduler::Account, 3> accounts;
+  const Turn first(scheduler, accounts[0]);
+  const Turn second(scheduler, accounts[1]);
+  const Turn third(scheduler, accounts[2]);
+  EXPECT_GE(accounts[2].turn_began - accounts[0].turn_began, milliseconds(10));
+}
+
+TEST(SchedulerTest, ADeadlineOrACancelEndsTheWaitAnywhereInTheQueue) {
+  Scheduler scheduler(1, hours(1));
+  Scheduler::Account holder;
+  const Turn held(scheduler, holder);
   std::atomic<bool> cancelled = false;
-  auto second_long = std::async(std::launch::async, [&] {
-    Scheduler::Account account{.overran = true};
-    return scheduler.Run(account, cancelled, absl::OkStatus);
+  const std::jthread ahead([&] {
+    Scheduler::Account account;
+    scheduler.BeginTurn(account, cancelled);
+    scheduler.EndTurn(account);
   });
   AwaitWaiting(scheduler, 1);
 
-  Scheduler::Account small;
-  EXPECT_TRUE(scheduler.Run(small, false, absl::OkStatus).ok());
+  Scheduler::Account limited;
+  const auto deadline = Scheduler::Clock::now() + milliseconds(10);
+  scheduler.BeginTurn(limited, false, deadline);
+  scheduler.EndTurn(limited);
+  EXPECT_GE(limited.turn_began, deadline);
+  EXPECT_EQ(scheduler.waiting(), 1);
   cancelled = true;
   scheduler.WakeCancelled();
-  EXPECT_TRUE(absl::IsCancelled(second_long.get()));
+}
+
+TEST(TurnstileTest, LetsOneThroughAtATimeAndOthersGiveUp) {
+  Turnstile turnstile;
+  int passed = 0;
+  const auto never = [] { return false; };
+  std::vector<std::jthread> threads;
+  const auto start_others = [&] {
+    for (int i = 0; i < 4; ++i)
+      threads.emplace_back([&] { turnstile.Pass([&] { ++passed; }, never); });
+    std::jthread([&] { turnstile.Pass([] { ADD_FAILURE(); }, [] { return true; }); }).join();
+    EXPECT_EQ(passed, 0);
+  };
+  turnstile.Pass(start_others, never);
+  threads.clear();
+  EXPECT_EQ(passed, 4);
 }
 
 TEST(HostLimitsTest, TakesTheTightestCgroupOfEitherVersion) {

@@ -81,6 +81,19 @@ TEST(Job, EndsWhenCancelled) {
   EXPECT_EQ(scores.status().code(), absl::StatusCode::kCancelled);
 }
 
+TEST(Job, PausesWithinAHardRule) {
+  std::atomic<bool> cancelled = false;
+  int pauses = 0;
+  const auto pause = [&](absl::FunctionRef<void()> /*wait*/) { cancelled = ++pauses >= 5; };
+  const auto backend = MakeCpuBackend({.threads = 2});
+  const auto job =
+      backend->Start(HopelessBetweenEasyRules(),
+                     {.work_budget = ~uint64_t{0}, .cancelled = &cancelled, .pause = pause});
+  // All five must come within one slice.
+  while (job->Next(absl::ZeroDuration()).ok()) pauses = 0;
+  EXPECT_TRUE(cancelled);
+}
+
 TEST(Job, LeavesNothingWrongInTheCacheWhenCutShort) {
   const Task task =
       RandomTask(2, {.values = 1'500, .facts = 40'000, .examples = 20'000, .atoms = 3});

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <format>
 #include <random>
 #include <set>
 
@@ -188,7 +189,45 @@ TEST(Measures, RefuseAHeadThatIsNoBinaryRelation) {
   };
   EXPECT_TRUE(HasReason(check("p(X):-e(X,_)."), reason::kArityMismatch));
   EXPECT_TRUE(HasReason(check("h(X,Y):-e(X,Y)."), reason::kUnknownRelation));
-  EXPECT_TRUE(HasReason(check("e(X,Y):-e(Y,X).", 29), reason::kTooManyJoinVariables));
+  EXPECT_TRUE(HasReason(check("e(X,Y):-e(Y,X).", 33), reason::kTooManyJoinVariables));
+}
+
+TEST(Measures, TakeAsManyJoinVariablesAsScoring) {
+  // On a path of 40 nodes, each atom goes two steps, and the last one step more.
+  std::string body = "t(X,V1,V2)";
+  for (int i = 2; i < 32; i += 2) body += std::format(",t(V{},V{},V{})", i, i + 1, i + 2);
+  Task task =
+      ParseTask("h(0,33). h(1,2).", "", std::format("h(X,Y):-{0},e(V32,Y). h(X,Y):-{0}.", body));
+  for (int64_t node = 0; node < 39; ++node) {
+    task.facts[{"e", 2}].push_back({node, node + 1});
+    if (node < 38) task.facts[{"t", 3}].push_back({node, node + 1, node + 2});
+  }
+  for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk, Strategy::kSweep}) {
+    for (const bool identity : {false, true}) {
+      const auto result = ScoreAll(*MakeCpuBackend({}), MeasureBatchOf(task),
+                                   {.strategy = strategy, .measure = {identity}});
+      EXPECT_EQ(result->measures.at(0), (Measures{1, 7, 2, 2}));
+      // Y is 2 or 33. Under object identity it must lie off the path from X to X + 32.
+      EXPECT_EQ(result->measures.at(1),
+                identity ? (Measures{1, 6, 1, 2}) : (Measures{2, 16, 4, 2}));
+    }
+  }
+}
+
+TEST(Measures, OfABareHeadAreAnyBurls) {
+  const auto measure = [](const std::string& facts, const std::string& head, bool identity) {
+    Task task = ParseTask(facts, "", head + " :- h(_,_).");
+    task.patterns.front().body.clear();
+    return ScoreAll(*MakeCpuBackend({}), MeasureBatchOf(task), {.measure = {identity}})
+        ->measures.at(0);
+  };
+  const std::string facts = "h(a,c). h(a,d). h(c,d).";
+  for (const bool identity : {false, true}) {
+    EXPECT_EQ(measure(facts, "h(X,c)", identity), (Measures{1, 3, 3, 3}));
+    EXPECT_EQ(measure(facts, "h(a,Y)", identity), (Measures{2, 3, 3, 3}));
+    EXPECT_EQ(measure(facts, "h(X,z)", identity), (Measures{0, 3, 3, 3}));
+    EXPECT_EQ(measure(facts + " h(d,d).", "h(X,X)", identity), (Measures{1, 5, 5, 4}));
+  }
 }
 
 }  // namespace

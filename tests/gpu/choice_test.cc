@@ -26,7 +26,8 @@ TEST(StartUpTest, WithoutAGpuAutoIsTheCpuAndCudaIsAnError) {
   const auto gpus = FindGpus();
   const auto cuda = MakeBackend({BackendChoice::kCuda});
   ASSERT_EQ(cuda.ok(), gpus.ok()) << cuda.status();
-  EXPECT_EQ(MakeBackend({}).value()->Devices().size(), 1 + (gpus.ok() ? gpus->size() : 0));
+  EXPECT_EQ(MakeBackend({})->backend->Devices().size(), 1 + (gpus.ok() ? gpus->size() : 0));
+  EXPECT_EQ(MakeBackend({})->why_no_gpu, std::string(gpus.status().message()));
   if (gpus.ok()) return;
   EXPECT_EQ(cuda.status().message(),
             "the cuda back end has no usable GPU: " + std::string(gpus.status().message()));

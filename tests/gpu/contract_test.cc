@@ -29,14 +29,14 @@ class Contract : public ::testing::TestWithParam<std::string> {
       if (GetParam() == "emulated") return;
       backend_ = MakeAutoBackend(rig_->cpu, std::move(backend_), {});
     } else if (GetParam() == "cpu") {
-      backend_ = MakeBackend({BackendChoice::kCpu, 2}).value();
+      backend_ = MakeBackend({BackendChoice::kCpu, 2}).value().backend;
     } else if (const auto gpus = FindGpus(); !gpus.ok()) {
       GTEST_SKIP() << gpus.status().message();
     } else {
       const auto choice = GetParam() == "cuda" ? BackendChoice::kCuda : BackendChoice::kAuto;
       auto made = MakeBackend({choice, 2});
       ASSERT_TRUE(made.ok()) << made.status();
-      backend_ = *std::move(made);
+      backend_ = std::move(made->backend);
     }
   }
 

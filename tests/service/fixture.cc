@@ -80,7 +80,8 @@ class SteeredBackend final : public Backend {
 
 TestServer::TestServer(ServiceOptions service, const NetworkOptions& network) {
   const ServiceLimits limits = LimitsFor(service).value();
-  service_ = std::make_unique<Service>(limits, std::make_unique<SteeredBackend>(limits, levers));
+  service_ = std::make_unique<Service>(
+      limits, ChosenBackend{std::make_unique<SteeredBackend>(limits, levers)});
   server_ = Server::Start(*service_, network).value();
   address_ = server_->address();
 }

@@ -1,20 +1,14 @@
 // Requests that would blow up a naive server, sent to the real program. Each test ends by checking
 // that its resident memory never passed its budget, and that it still serves.
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <fstream>
 #include <list>
 
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "proto/wire/protocol.h"
 #include "proto/wire/values.h"
 #include "tests/service/fixture.h"
 #include "tests/service/raw_call.h"
+#include "tests/service/server_process.h"
 
 namespace rulecov {
 namespace {
@@ -32,52 +26,15 @@ std::string Repeated(const std::string& unit, size_t bytes) {
 
 class MemoryCapTest : public testing::Test {
  protected:
-  void SetUp() override {
-    std::array<int, 2> input{};
-    std::array<int, 2> output{};
-    ASSERT_EQ(pipe2(input.data(), O_CLOEXEC) | pipe2(output.data(), O_CLOEXEC), 0);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input[0], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
-    const std::string memory = absl::StrCat("--memory=", kBudgetMiB, "MiB");
-    const char* arguments[] = {
-        RULECOV_SERVER_PATH, "--listen=127.0.0.1:0", memory.c_str(),     "--backend=cpu",
-        "--threads=2",       "--exit-with-stdin",    "--log-level=warn", nullptr};
-    ASSERT_EQ(
-        posix_spawn(&pid_, arguments[0], &actions, nullptr, const_cast<char**>(arguments), environ),
-        0);
-    posix_spawn_file_actions_destroy(&actions);
-    close(input[0]);
-    close(output[1]);
-    lifeline_ = input[1];
-    std::string line;
-    for (char next = 0; read(output[0], &next, 1) == 1 && next != '\n';) line += next;
-    close(output[0]);
-    address_ = line.substr(line.rfind(' ') + 1);
-    client_.emplace(Client::Connect(ChannelOptions{address_}).value());
-  }
-
   void TearDown() override {
-    EXPECT_EQ(client_->ScoreAll(client_->Upload(SmallData()).value(), SmallBatch(3)).value().counts,
+    EXPECT_EQ(client_.ScoreAll(client_.Upload(SmallData()).value(), SmallBatch(3)).value().counts,
               SmallAnswers(3));
-    std::ifstream status(absl::StrCat("/proc/", pid_, "/status"));
-    for (std::string word; status >> word && word != "VmHWM:";) {
-    }
-    size_t peak_kib = 0;
-    EXPECT_TRUE(status >> peak_kib);
-    EXPECT_LE(peak_kib >> 10, kCapMiB);
-    RecordProperty("peak_mib", static_cast<int>(peak_kib >> 10));
-    close(lifeline_);
-    int exit_status = -1;
-    waitpid(pid_, &exit_status, 0);
-    EXPECT_EQ(exit_status, 0);
+    EXPECT_LE(server_.PeakMib(), kCapMiB);
   }
 
-  pid_t pid_ = 0;
-  int lifeline_ = -1;
-  std::string address_;
-  std::optional<Client> client_;
+  const ServerProcess server_{kBudgetMiB, /*threads=*/2};
+  const std::string address_ = server_.address();
+  const Client client_ = Client::Connect(ChannelOptions{address_}).value();
 };
 
 TEST_F(MemoryCapTest, Oversized) {
@@ -117,7 +74,7 @@ TEST_F(MemoryCapTest, Amplifying) {
   EXPECT_EQ(ReasonOf(SendRaw(address_, method::kScore, {Repeated({15 << 3 | 3}, 8 << 20)})),
             "MALFORMED_MESSAGE");
 
-  const DatasetHandle dataset = client_->Upload(SmallData()).value();
+  const DatasetHandle dataset = client_.Upload(SmallData()).value();
   v1::ScoreRequest names;
   names.set_dataset_id(dataset.id);
   for (int i = 0; i < 1'000'000; ++i) AppendValue("", *names.mutable_batch()->mutable_constants());
@@ -143,7 +100,7 @@ TEST_F(MemoryCapTest, EndlessUpload) {
 
 TEST_F(MemoryCapTest, StalledReaders) {
   v1::ScoreRequest request;
-  request.set_dataset_id(client_->Upload(NumberData(0, 100'000)).value().id);
+  request.set_dataset_id(client_.Upload(NumberData(0, 100'000)).value().id);
   request.set_want_bitsets(true);
   for (int i = 0; i < 400; ++i) request.add_rules("f(X):-p(X)");  // 5 MB of replies.
   grpc::ChannelArguments arguments;

@@ -79,7 +79,8 @@ absl::StatusOr<Run> TimeOnce(Backend& backend, const Batch& batch, Answers& answ
 absl::StatusOr<Answers> Measure(const std::string& name, const BackendOptions& options,
                                 const Batch& batch, const Answers* known) {
   constexpr size_t kSampledBitsets = 64;
-  RULECOV_ASSIGN_OR_RETURN(const std::unique_ptr<Backend> backend, MakeBackend(options));
+  RULECOV_ASSIGN_OR_RETURN(const ChosenBackend chosen, MakeBackend(options));
+  Backend* const backend = chosen.backend.get();
   Answers answers;
   std::vector<Run> runs;
   double total = 0;

@@ -8,17 +8,25 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "core/base/refusal.h"
 
 namespace rulecov {
 
-enum class MemoryUse : uint8_t { kDatasets, kUploads, kRequests, kReplies };
-inline constexpr std::array kMemoryUseNames{"datasets", "uploads", "requests", "replies"};
+namespace reason {
+inline constexpr Reason kMemoryExhausted{"MEMORY_EXHAUSTED", absl::StatusCode::kResourceExhausted};
+inline constexpr Reason kLargerThanMemory{"LARGER_THAN_MEMORY",
+                                          absl::StatusCode::kResourceExhausted};
+}  // namespace reason
+
+enum class MemoryUse : uint8_t { kDatasets, kUploads, kRequests, kReplies, kWork };
+inline constexpr std::array kMemoryUseNames{"datasets", "uploads", "requests", "replies", "work"};
 
 // Memory that is reserved before it is allocated. Thread-safe, and must outlive its reservations.
 class MemoryBudget {
  public:
   // When memory is short, `reclaim` is asked to free some, until it returns false.
-  MemoryBudget(size_t limit, std::function<bool()> reclaim)
+  explicit MemoryBudget(
+      size_t limit, std::function<bool()> reclaim = [] { return false; })
       : limit_(limit), reclaim_(std::move(reclaim)) {}
 
   size_t limit() const { return limit_; }
@@ -29,6 +37,7 @@ class MemoryBudget {
   friend class Reservation;
 
   bool Take(size_t bytes);
+  size_t TakeUpTo(size_t most, size_t leave_free);
 
   const size_t limit_;
   const std::function<bool()> reclaim_;
@@ -36,11 +45,14 @@ class MemoryBudget {
   std::array<std::atomic<size_t>, kMemoryUseNames.size()> by_use_{};
 };
 
-// What one call holds in all, which tells whether it could ever have more. It belongs to the thread
-// of the call, and must outlive the reservations made on it.
+// What one call holds in all, which tells whether it could ever have more. Thread-safe, and must
+// outlive the reservations made on it.
 struct MemoryAccount {
+  // For work outside any service.
+  static MemoryAccount& Unlimited();
+
   MemoryBudget& budget;
-  size_t held = 0;
+  std::atomic<size_t> held = 0;
 };
 
 // A part of the budget, given back on destruction. One thread at a time may use it.
@@ -58,6 +70,8 @@ class Reservation {
   // Refuses with LARGER_THAN_MEMORY if even an idle server could not grant this, and otherwise
   // with MEMORY_EXHAUSTED.
   absl::Status Grow(size_t more);
+  // Takes only what is free beyond `leave_free`, and reclaims nothing.
+  void GrowByUpTo(size_t most, size_t leave_free = 0);
   absl::Status Resize(size_t bytes);
   void ShrinkTo(size_t bytes);
 
@@ -68,6 +82,7 @@ class Reservation {
   }
 
  private:
+  void Count(size_t taken);
   std::atomic<size_t>& use_total() { return budget_.by_use_[static_cast<size_t>(use_)]; }
 
   MemoryBudget& budget_;
