@@ -1,7 +1,7 @@
 #include "cuda/gpu_backend.h"
 
 #include <algorithm>
-#include <numeric>
+#include <ranges>
 
 #include "absl/time/clock.h"
 #include "core/base/turnstile.h"
@@ -136,9 +136,7 @@ bool NeedsCpu(const CheckedBatch& batch, const ScoreOptions& options) {
 
 std::vector<uint32_t> PatternsOf(const CheckedBatch& batch, const ScoreOptions& options) {
   if (!options.patterns.empty()) return options.patterns;
-  std::vector<uint32_t> all(batch.size());
-  std::iota(all.begin(), all.end(), 0);
-  return all;
+  return std::views::iota(0U, static_cast<uint32_t>(batch.size())) | std::ranges::to<std::vector>();
 }
 
 }  // namespace rulecov::gpu

@@ -4,6 +4,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <array>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "proto/wire/text.h"
@@ -14,7 +15,7 @@ namespace {
 spdlog::level::level_enum SpdlogLevel(LogLevel level) {
   constexpr std::array kLevels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                spdlog::level::err, spdlog::level::off};
-  return kLevels[static_cast<size_t>(level)];
+  return kLevels[std::to_underlying(level)];
 }
 
 spdlog::logger& Logger() {

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "rulecov/v1/measure.pb.h"
 #include "server/datasets.h"
 #include "server/handlers.h"
@@ -15,13 +17,12 @@ RuleDialect DialectFor(const Dictionary& values) {
 }
 
 size_t AppendMeasures(const ResultChunk& chunk, v1::MeasureResponse& response) {
-  for (size_t i = 0; i < chunk.patterns.size(); ++i) {
-    const Measures& measures = chunk.measures[i];
+  for (const auto [pattern, measures] : std::views::zip(chunk.patterns, chunk.measures)) {
     if (measures.stopped) {
-      response.add_stopped(chunk.patterns[i]);
+      response.add_stopped(pattern);
       continue;
     }
-    response.add_patterns(chunk.patterns[i]);
+    response.add_patterns(pattern);
     response.add_supports(measures.support);
     response.add_body_sizes(measures.body_size);
     response.add_pca_body_sizes(measures.pca_body_size);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "core/rule/ranking.h"
 #include "rulecov/v1/score.pb.h"
@@ -43,14 +44,13 @@ size_t AppendScores(const ResultChunk& chunk, v1::ScoreResponse& response) {
 
 void AppendLengths(const ResultChunk& chunk, const CheckedBatch& batch,
                    v1::ScoreResponse& response) {
-  for (size_t i = 0; i < chunk.patterns.size(); ++i) {
-    const uint32_t pattern = chunk.patterns[i];
+  for (const auto [pattern, positives, negatives] :
+       std::views::zip(chunk.patterns, chunk.positives, chunk.negatives)) {
     const uint64_t literals =
         batch.atom_count(pattern) +
         std::ranges::count(batch.comparisons(pattern), false, &Comparison::equal);
-    response.add_lengths(Merit::Of(literals, chunk.positives[i], chunk.negatives[i],
-                                   batch.examples(pattern).positives())
-                             .length);
+    response.add_lengths(
+        Merit::Of(literals, positives, negatives, batch.examples(pattern).positives()).length);
   }
 }
 

@@ -31,7 +31,7 @@ class MemoryBudget {
 
   size_t limit() const { return limit_; }
   size_t reserved() const { return reserved_; }
-  size_t reserved(MemoryUse use) const { return by_use_[static_cast<size_t>(use)]; }
+  size_t reserved(MemoryUse use) const { return by_use_[std::to_underlying(use)]; }
 
  private:
   friend class Reservation;
@@ -83,7 +83,7 @@ class Reservation {
 
  private:
   void Count(size_t taken);
-  std::atomic<size_t>& use_total() { return budget_.by_use_[static_cast<size_t>(use_)]; }
+  std::atomic<size_t>& use_total() { return budget_.by_use_[std::to_underlying(use_)]; }
 
   MemoryBudget& budget_;
   MemoryAccount* const account_ = nullptr;

@@ -22,7 +22,7 @@ VariableMask NeededVariables(std::span<const Factor> factors, VariableMask given
 // Keeps a forest. Pairs near the given variables come first, since they rule out the most lanes.
 PairList ChooseForest(PairList pairs, VariableMask given) {
   std::array<uint8_t, kVariableCount> trees;
-  std::iota(trees.begin(), trees.end(), 0);
+  std::ranges::iota(trees, 0);
   PairList forest;
   const auto take = [&](const Pair& pair) {
     if ((pair.needed & given) == 0) {

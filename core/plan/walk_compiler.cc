@@ -131,7 +131,7 @@ void WalkCompiler::AddRowsProbe(const Factor& factor, uint32_t time) {
   const Node& node = *factor.node;
   std::array<uint8_t, kMaxAtomArity> storage;
   const std::span order = std::span(storage).first(node.arity);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](uint8_t i) { return times_[factor.list[i]] << 8 | i; });
   WalkProbe probe{.kind = WalkProbe::Kind::kRows,
                   .negated = node.negated,

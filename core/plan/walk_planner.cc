@@ -33,7 +33,7 @@ WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* deman
     const VariableMask used = TakeGroup();
     const VariableMask given = used & (~kJoinVariables | body_.outputs);
     if (HasSeveral(given & body_.outputs)) {
-      between_outputs_.insert(between_outputs_.end(), group_.begin(), group_.end());
+      between_outputs_.append_range(group_);
       continue;
     }
     Lanes lanes{given, DependsOnExamples(given) ? kExampleVariable
@@ -92,7 +92,7 @@ WalkPlanner::Outcome WalkPlanner::WalkHangingParts(const StepInfo& limit) {
     const Node* set = bench_.store.Find(key);
     if (set == nullptr) {
       if (!bench_.allowance.Admits({kWorkPerCheapestWalk * within->size}, absl::HashOf(key))) {
-        body_.open.insert(body_.open.end(), group_.begin(), group_.end());
+        body_.open.append_range(group_);
         continue;
       }
       set = within->empty() ? within : WalkGroup({MaskOf(cut), cut, within}, limit);

@@ -1,6 +1,7 @@
 #include "core/score/backend.h"
 
 #include <numeric>
+#include <ranges>
 
 #include "core/base/status_macros.h"
 
@@ -17,7 +18,7 @@ uint64_t DefaultWorkBudget(const Dataset& dataset) {
 void ResultChunk::Append(ResultChunk&& other) {
   const auto take = [](auto& into, auto& from) {
     if (into.empty()) return into.swap(from);
-    into.insert(into.end(), std::move_iterator(from.begin()), std::move_iterator(from.end()));
+    into.append_range(std::views::as_rvalue(from));
   };
   take(patterns, other.patterns);
   take(positives, other.positives);
@@ -37,7 +38,7 @@ absl::StatusOr<ResultChunk> ScoreAll(Backend& backend, std::shared_ptr<const Che
     all.Append(std::move(chunk));
   }
   std::vector<size_t> order(all.patterns.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {}, [&](size_t i) { return all.patterns[i]; });
   const auto arrange = [&]<typename T>(std::vector<T>& column) {
     std::vector<T> arranged(column.size());

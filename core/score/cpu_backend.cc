@@ -44,7 +44,7 @@ class CpuJob final : public ScoreJob {
         pending_(options.patterns) {
     if (!pending_.empty()) return;
     pending_.resize(batch_->size());
-    std::iota(pending_.begin(), pending_.end(), 0);
+    std::ranges::iota(pending_, 0);
   }
 
   bool done() const override {
@@ -73,7 +73,7 @@ class CpuJob final : public ScoreJob {
     if (control_.expired()) {
       pending_.erase(pending_.begin(), pending_.begin() + std::min(next_.load(), pending_.size()));
       for (std::vector<uint32_t>* list : {&pending_, &left_over_, &deferred_}) {
-        chunk.unfinished.insert(chunk.unfinished.end(), list->begin(), list->end());
+        chunk.unfinished.append_range(*list);
         list->clear();
       }
     }

@@ -70,8 +70,9 @@ absl::Status SearchJob::ScoreBatch(absl::Duration slice) {
   // A place in this batch would mean nothing to the caller.
   if (!next.ok()) return WithPlace(next.status(), {});
   const ResultChunk& chunk = *next;
-  for (size_t i = 0; i < chunk.patterns.size(); ++i) {
-    enumerator_.Record(chunk.patterns[i], chunk.positives[i], chunk.negatives[i]);
+  for (const auto [pattern, positives, negatives] :
+       std::views::zip(chunk.patterns, chunk.positives, chunk.negatives)) {
+    enumerator_.Record(pattern, positives, negatives);
   }
   if (!chunk.patterns.empty()) {
     report_.patterns_by_backend[std::string(chunk.backend)] += chunk.patterns.size();

@@ -50,7 +50,7 @@ std::vector<uint32_t> GroupValues(const DataSource& source) {
   });
 
   std::vector<uint32_t> parents(columns.size());
-  std::iota(parents.begin(), parents.end(), 0);
+  std::ranges::iota(parents, 0);
   std::vector<uint32_t> order = parents;
   const auto root = [&](uint32_t column) {
     while (parents[column] != column) column = parents[column] = parents[parents[column]];

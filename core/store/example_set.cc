@@ -18,7 +18,7 @@ ExampleSet::ExampleSet(uint32_t arity, const ExampleRows& rows, std::span<const 
       size_(static_cast<uint32_t>(rows.positives.count + rows.negatives.count)),
       block_(size_t{arity} * stride()) {
   std::vector<uint32_t> numbers(arity > 0 ? size_ : 0);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   for (uint32_t position = 0; position < arity; ++position) {
     ValueId* cell = block_.data() + size_t{position} * stride();
     for (const Rows* side : {&rows.positives, &rows.negatives}) {

@@ -26,7 +26,7 @@ struct PackedColumn {
 // sorts as many columns as fit in one word above the row's place so far.
 std::vector<uint32_t> DistinctRowsInOrder(std::span<const PackedColumn> columns, uint32_t rows) {
   std::vector<uint32_t> order(rows);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::vector<uint64_t> keys(order.begin(), order.end());
   std::vector<uint32_t> sorted(rows);
   const uint32_t place_bits = std::bit_width(rows);

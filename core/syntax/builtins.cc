@@ -9,8 +9,7 @@ namespace rulecov::syntax {
 namespace {
 
 bool IsAnyOf(const Node& node, uint32_t arity, std::initializer_list<std::string_view> names) {
-  return node.arity == arity && node.IsCallable() &&
-         std::ranges::find(names, node.name()) != names.end();
+  return node.arity == arity && node.IsCallable() && std::ranges::contains(names, node.name());
 }
 
 absl::Status Declare(const Parser& parser, const Node& node, std::vector<Signature>& declared) {

@@ -42,7 +42,7 @@ std::string Excerpt(std::string_view text);
 constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
 constexpr bool IsSymbolCharacter(char c) {
-  return std::string_view("+-*/\\^<>=~:.?@#&$").find(c) != std::string_view::npos;
+  return std::string_view("+-*/\\^<>=~:.?@#&$").contains(c);
 }
 
 }  // namespace rulecov::syntax

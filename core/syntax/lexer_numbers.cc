@@ -25,7 +25,7 @@ std::string FloatSpelling(double number) {
   std::string text(buffer.data(), end);
   const size_t exponent = std::min(text.find('e'), text.size());
   if (!plain && text[exponent + 2] == '0') text.erase(exponent + 2, 1);
-  if (text.find('.') == std::string::npos) text.insert(exponent, ".0");
+  if (!text.contains('.')) text.insert(exponent, ".0");
   return text;
 }
 

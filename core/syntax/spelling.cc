@@ -80,7 +80,7 @@ bool ResemblesSpelling(std::string_view text) {
     return true;
   }
   return (IsDigit(text.front()) || text.front() == '-') &&
-         (text.size() >= kShortestHugeInteger || text.find('.') != std::string_view::npos);
+         (text.size() >= kShortestHugeInteger || text.contains('.'));
 }
 
 // Each level of recursion undoes one level of quoting, which at least doubles the quotes in a text.

@@ -57,7 +57,7 @@ absl::Status CheckAddressable(const TensorLayout& layout, ExtentsView shape) {
         absl::StrCat("offsets in the ", layout.name(), " layout depend on its index buffers"));
   }
   RULECOV_RETURN_IF_ERROR(layout.ValidateAgainstShape(shape));
-  if (std::ranges::count(shape, kUnresolvedExtent) == 0) return absl::OkStatus();
+  if (!std::ranges::contains(shape, kUnresolvedExtent)) return absl::OkStatus();
   return Refuse(reason::kLayoutShapeMismatch, "a shape with an unresolved extent has no addresses");
 }
 

@@ -159,7 +159,7 @@ absl::StatusOr<Entries> ReadEntries(const Tensor& tensor, DataCursor& data) {
         united.coordinates[k].push_back(coordinate + member.shard->offset[k]);
       }
     }
-    united.values.insert(united.values.end(), part.values.begin(), part.values.end());
+    united.values.append_range(part.values);
   }
   if (composite->combine == layout::Combine::kAdd) {
     RULECOV_RETURN_IF_ERROR(SumRepeatedEntries(tensor.type, united));

@@ -22,7 +22,7 @@ const char* DescriptorFault(const Tensor& tensor) {
   if (!tensor.members.empty() && !tensor.layout.is_virtual()) return "only a composite has members";
   if (IsGroup(tensor)) return tensor.as_mask ? "ask for a mask on the members of a group" : nullptr;
   if (tensor.shape.size() > kMaxAtomArity) return "a relation has at most 16 dimensions";
-  if (std::ranges::count(tensor.shape, kUnresolvedExtent) > 0) return "an extent is unresolved";
+  if (std::ranges::contains(tensor.shape, kUnresolvedExtent)) return "an extent is unresolved";
   if (tensor.record) {
     const bool is_plain =
         tensor.layout == TensorLayout() && tensor.shape.size() == 1 && !tensor.as_mask;

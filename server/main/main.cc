@@ -2,7 +2,8 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
-#include <iostream>
+#include <cstdio>
+#include <print>
 #include <thread>
 
 #include "core/base/status_macros.h"
@@ -88,13 +89,10 @@ void SignalWhenStdinEnds() {
 }
 
 void Announce(const Server& server, Service& service) {
-  std::cout << "listening on " << server.address() << '\n';
-  if (!server.metrics_address().empty()) {
-    std::cout << "metrics on " << server.metrics_address() << '\n';
-  }
-  if (!server.health_address().empty())
-    std::cout << "health on " << server.health_address() << '\n';
-  std::cout.flush();
+  std::println("listening on {}", server.address());
+  if (!server.metrics_address().empty()) std::println("metrics on {}", server.metrics_address());
+  if (!server.health_address().empty()) std::println("health on {}", server.health_address());
+  std::fflush(stdout);
   Log(LogLevel::kInfo, "started",
       {{"version", RULECOV_VERSION},
        {"address", server.address()},
