@@ -111,9 +111,9 @@ def print_per_rule(group: Iterable[Path], options: argparse.Namespace) -> list[C
     titles = [
         "Rules",
         "Checked",
-        *map(peers.TITLES.__getitem__, options.peers),
+        *(f"{peers.TITLES[peer]} (sample)" for peer in options.peers),
         "In process",
-        "gRPC",
+        "gRPC (runs)",
     ]
     print_header("Workload", *titles, *against)
     results = []
@@ -125,7 +125,8 @@ def print_per_rule(group: Iterable[Path], options: argparse.Namespace) -> list[C
             f"{result.served.rules:,}",
             f"{result.checked:,}",
             *(sample.cell for sample in result.samples.values()),
-            *map(run_cell, (result.in_process, result.served)),
+            run_cell(result.in_process),
+            f"{run_cell(result.served)} ({result.served.repeats})",
             *(speedup_cell(result.speedup(names)) for names in against.values()),
         )
     if against:
@@ -176,6 +177,7 @@ def parse_options() -> argparse.Namespace:
     add("--alone", dest="peers", action="store_const", const=[], help="run no peer")
     add("--peer-seconds", type=float, default=3, help="per peer and workload; more on large tasks")
     add("--chart", type=Path, metavar="SVG", help="also draw the times per rule")
+    harness.add_page_option(parser)
     options = harness.parse_options(parser)
     options.peers = [peer for peer in peers.COMMANDS if peer in options.peers]
     if options.peer_seconds <= 0:
@@ -197,9 +199,10 @@ def main() -> None:
         print("Times are in µs per rule, with the size of a peer's sample in parentheses.")
         print("≥ marks a lower bound: a rule was stopped, and counts as taking the time limit.")
         print("Checked rules agree with a peer or expected.tsv. Speed-ups per rule are via gRPC.")
-        for _, group in itertools.groupby(chosen, lambda workload: workload.parent):
-            compared = print_per_rule(group, options)
-            print_per_process(compared)
+        for folder, group in itertools.groupby(chosen, lambda workload: workload.parent):
+            with harness.written_to(options.page, folder.name):
+                compared = print_per_rule(group, options)
+                print_per_process(compared)
             results += compared
     if options.chart:
         write_chart(options.chart, results)

@@ -165,15 +165,43 @@ def repeat(times: int, run: Callable[[], T]) -> list[T]:
     return results
 
 
+_printed_lines: list[str] = []
+
+
+def _print_table_line(line: str) -> None:
+    _printed_lines.append(line)
+    print(line, flush=True)
+
+
 def print_row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
+    _print_table_line(f"| {' | '.join(cells)} |")
 
 
 def print_header(*names: str, labels: int = 1) -> None:
     """The columns after the first `labels` hold figures."""
-    print()
+    _print_table_line("")
     print_row(*names)
-    print("|" + "---|" * labels + "--:|" * (len(names) - labels))
+    _print_table_line("|" + "---|" * labels + "--:|" * (len(names) - labels))
+
+
+def add_page_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--page", type=Path, metavar="MD", help="also write the tables into this")
+
+
+@contextmanager
+def written_to(page: Path | None, name: str) -> Iterator[None]:
+    """The tables printed within replace those between `<!-- NAME -->` and `<!-- end -->`."""
+    if page is None:
+        yield
+        return
+    place = re.compile(rf"(?s)(?<=<!-- {re.escape(name)} -->\n).*?(?=<!-- end -->)")
+    if not place.search(page.read_text(encoding="utf-8")):
+        raise BenchmarkError(f"{page} has no <!-- {name} --> followed by <!-- end -->")
+    _printed_lines.clear()
+    yield
+    tables = "\n".join(_printed_lines) + "\n\n"
+    text = place.sub(lambda _: tables, page.read_text(encoding="utf-8"))
+    page.write_text(text, encoding="utf-8")
 
 
 def figure(value: float) -> str:

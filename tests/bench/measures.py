@@ -23,6 +23,7 @@ def main() -> None:
     add("--object-identity", action="store_true")
     add("--duckdb-seconds", type=float, default=30, help="its limit")
     scoring.add_options(parser)
+    harness.add_page_option(parser)
     options = harness.parse_options(parser)
     harness.pin(1)
 
@@ -37,8 +38,9 @@ def main() -> None:
         speedup = peer.microseconds_per_rule / run.microseconds_per_rule
         cells += [figure(run.microseconds_per_rule), f"{'≥ ' * peer.interrupted}{figure(speedup)}×"]
     ours = ("In process µs/rule", "Speed-up", "Server µs/rule", "Speed-up")
-    print_header("Rules", "DuckDB µs/rule (sample)", *ours)
-    print_row(*cells)
+    with harness.written_to(options.page, options.triples.parent.name):
+        print_header("Rules", "DuckDB µs/rule (sample)", *ours)
+        print_row(*cells)
 
 
 if __name__ == "__main__":

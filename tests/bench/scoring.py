@@ -27,6 +27,7 @@ class Run:
     load_seconds: float
     process_seconds: float
     server_bytes: float  # 0 in process.
+    repeats: int = 1
 
     @property
     def unfinished(self) -> int:
@@ -84,7 +85,8 @@ def time_rulecov(command: str, *words: Word, served: bool, options: argparse.Nam
         (run.seconds, run.load_seconds, run.process_seconds, run.server_bytes) for run in runs
     )
     worst = max(runs, key=lambda run: run.unfinished)
-    return Run(worst.counts, worst.rules, *map(statistics.median, zip(*figures, strict=True)))
+    seconds, loading, process, grown = map(statistics.median, zip(*figures, strict=True))
+    return Run(worst.counts, worst.rules, seconds, loading, process, grown, len(runs))
 
 
 def require_finished(runs: Iterable[tuple[str, Run]]) -> None:
