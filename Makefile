@@ -13,7 +13,16 @@ CONFIGURE := cmake -S . -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATC
 PYTHON_SOURCES := $(shell find client/python/src client/python/*.* proto/rulecov -type f ! -name '*.pyc')
 CXX_FILES = $(shell git ls-files '*.h' '*.cc' '*.cxx' '*.cu' '*.cuh')
 
-.PHONY: all configure demo test sanitize lint bench gpu-bundle clean
+# Clang reads GCC's library. Debian's libraries name some functions as GCC 12 and clang 17 did.
+CLANG_FLAGS = --gcc-install-dir=$(dir $(shell g++ -print-libgcc-file-name)) -fclang-abi-compat=17
+# The library directory comes first, or the linker could take an older GCC's from the system.
+CLANG_LINK_FLAGS = -L$(dir $(shell g++ -print-file-name=libstdc++.so))
+TIDY_FLAGS = $(CLANG_FLAGS) -Wthread-safety -Wno-cpp -Wno-ignored-optimization-argument
+SANITIZED = -DRULECOV_CUDA=OFF -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+  -DCMAKE_CXX_FLAGS="$(CLANG_FLAGS)" -DCMAKE_EXE_LINKER_FLAGS="$(CLANG_LINK_FLAGS)" \
+  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only -DNDEBUG" $(CMAKE_FLAGS)
+
+.PHONY: all configure demo test sanitize races lint bench gpu-bundle clean
 
 all: configure
 	cmake --build $(BUILD) -j $(JOBS) --target rulecov rulecov-server
@@ -38,13 +47,21 @@ test: configure $(VENV)/installed
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	PATH="$(abspath $(BUILD))/bin:$$PATH" $(VENV)/bin/python -m pytest -q client/python
 
-# The tests that need no gRPC, under AddressSanitizer and UndefinedBehaviorSanitizer.
+# The tests that need no gRPC under AddressSanitizer and UndefinedBehaviorSanitizer, and a short run
+# of each fuzzer.
 sanitize:
-	@$(PACKAGES) build
-	$(CONFIGURE) -B $(BUILD)/sanitize -DRULECOV_SERVICE=OFF -DRULECOV_CUDA=OFF \
-	  -DRULECOV_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG"
-	cmake --build $(BUILD)/sanitize -j $(JOBS)
-	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure -L core
+	@$(PACKAGES) build sanitize
+	$(CONFIGURE) -B $(BUILD)/sanitize $(SANITIZED) -DRULECOV_SANITIZE=address,undefined -DRULECOV_FUZZ=ON
+	cmake --build $(BUILD)/sanitize -j $(JOBS) --target core-tests engine-tests readers-tests control-tests fuzz-tests
+	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure -L '^(core|engine|readers|control|fuzz)$$'
+
+# The threads of the engine and of the service under ThreadSanitizer, which cannot see into gRPC.
+races:
+	@$(PACKAGES) build sanitize
+	$(CONFIGURE) -B $(BUILD)/races $(SANITIZED) -DRULECOV_SANITIZE=thread
+	cmake --build $(BUILD)/races -j $(JOBS) --target engine-tests control-tests
+	TSAN_OPTIONS=ignore_noninstrumented_modules=1 \
+	  ctest --test-dir $(BUILD)/races -j $(JOBS) --output-on-failure -L '^(engine|control)$$'
 
 lint: configure $(VENV)/installed
 	@$(PACKAGES) lint
@@ -53,8 +70,9 @@ lint: configure $(VENV)/installed
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy --config-file client/python/pyproject.toml
 	cmake --build $(BUILD) -j $(JOBS) --target rulecov_messages
-	run-clang-tidy-19 -quiet -j $(JOBS) -p $(BUILD) -config-file .clang-tidy '(?<!\.pb)\.(cc|cxx)$$'
-	clang-tidy-19 --quiet tests/fuzz/*.cc -- -std=c++20 -I. -isystem $(BUILD)/proto
+	run-clang-tidy-22 -quiet -j $(JOBS) -p $(BUILD) -config-file .clang-tidy \
+	  $(addprefix -extra-arg=,$(TIDY_FLAGS)) '(?<!\.pb)\.(cc|cxx)$$'
+	clang-tidy-22 --quiet tests/fuzz/*.cc -- -std=c++23 -I. -isystem $(BUILD)/proto $(TIDY_FLAGS)
 
 bench: all
 	@$(PACKAGES) bench

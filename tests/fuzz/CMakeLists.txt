@@ -1,4 +1,4 @@
-# libFuzzer programs, one per *_fuzzer.cc. Configure with clang, as docs/files.md shows.
+# libFuzzer programs, one per *_fuzzer.cc. `make sanitize` builds them.
 option(RULECOV_FUZZ "Build the fuzzers (needs clang)" OFF)
 if(NOT RULECOV_FUZZ)
   return()
@@ -29,6 +29,7 @@ foreach(library ${libraries})
 endforeach()
 
 # A fuzzer names its libraries on a line "// Links: rulecov_syntax", and is left out without them.
+add_custom_target(fuzz-tests)
 file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cc)
 foreach(source ${fuzzers})
   cmake_path(GET source STEM name)
@@ -44,4 +45,7 @@ foreach(source ${fuzzers})
   target_compile_options(${name} PRIVATE -fsanitize=fuzzer)
   target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   target_link_libraries(${name} PRIVATE ${links})
+  add_dependencies(fuzz-tests ${name})
+  add_test(NAME fuzz.${name} COMMAND ${name} -seed=1 -runs=5000)
+  set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz TIMEOUT 300)
 endforeach()
