@@ -12,7 +12,8 @@ from rulecov.files import Paths, read_task, read_triples
 from rulecov.grpc_channel import GrpcChannel, PathLike, Tls
 from rulecov.in_process import InProcessChannel
 from rulecov.local import LocalServer
-from rulecov.tensor import Layout, encode_layout
+from rulecov.options import checked_bound, checked_seconds
+from rulecov.tensor import Layout, checked_sizes, encode_layout
 from rulecov.transport import Operation, Transport, UploadParts
 from rulecov.upload import Examples, Name, Snapshot, Table
 from rulecov.v1 import data_pb2, service_pb2, tensor_pb2
@@ -40,6 +41,9 @@ def connect(
         spread: The number of calls that share a large batch; one per replica if left out.
         in_process: Run the service in this process, with `server_flags`, rather than in a server.
     """
+    timeout = None if timeout is None else checked_seconds("timeout", timeout)
+    retry_for = checked_seconds("retry_for", retry_for)
+    spread = checked_bound("spread", spread)
     if isinstance(server_flags, str):
         raise errors.InvalidArgumentError("server_flags is a list of strings, not one string")
     if in_process:
@@ -142,13 +146,13 @@ class Client:
 
     def upload_parts(self, parts: UploadParts, timeout: float | None = None) -> Dataset:
         """Uploads the messages that `parts` returns, now and whenever a server lacks them."""
-        try:
-            with self.operation(timeout) as operation:
+        with self.operation(timeout) as operation:
+            try:
                 description = operation.retry(
                     lambda attempt: attempt.call("UploadDataset", iter(parts()), data_pb2.Dataset)
                 )
-        except errors.InvalidArgumentError as error:
-            raise errors.DataError(str(error), error.reason) from None
+            except errors.InvalidArgumentError as error:
+                raise errors.DataError(str(error), error.reason) from None
         return Dataset(self, description, parts)
 
     def dataset(self, id: str) -> Dataset:
@@ -187,8 +191,8 @@ class Client:
         request = tensor_pb2.DescribeLayoutRequest(
             layout=encode_layout(layout),
             permissive=permissive,
-            shape=None if shape is None else {"values": shape},
-            index=None if index is None else {"values": index},
+            shape=None if shape is None else {"values": checked_sizes("shape", shape)},
+            index=None if index is None else {"values": checked_sizes("index", index)},
         )
         with self.operation() as operation:
             return operation.ask("DescribeLayout", request, tensor_pb2.DescribeLayoutResponse)

@@ -13,9 +13,10 @@ from rulecov.files import read_bias
 from rulecov.grpc_channel import PathLike
 from rulecov.in_process import InProcessChannel
 from rulecov.measures import Measures, measure
+from rulecov.options import checked_bound, checked_budget
 from rulecov.pieces import Batch, Rules
 from rulecov.questions import InProcessQuestionStream, QuestionStream
-from rulecov.ranking import Order, Ranked, best_of, checked_count, encode_ranking
+from rulecov.ranking import INVALID_SEARCH, Order, Ranked, best_of, encode_ranking
 from rulecov.results import Results
 from rulecov.scoring import Scoring
 from rulecov.search import Search, search
@@ -75,7 +76,7 @@ class Dataset:
             timeout: Seconds after which the whole request fails.
         """
         options = score_pb2.ScoreRequest(
-            dataset_id=self.id, want_bitsets=bitsets, work_budget=int(work_budget or 0)
+            dataset_id=self.id, want_bitsets=bitsets, work_budget=checked_budget(work_budget)
         )
         if positives is not None or negatives is not None:
             options.examples.extend(Snapshot({}, positives, negatives).parts())
@@ -96,7 +97,7 @@ class Dataset:
         """Scores the rules, and returns the best as `search` ranks them. All must finish."""
         ranking = encode_ranking(top, rank, min_positives, max_negatives)
         options = score_pb2.ScoreRequest(
-            dataset_id=self.id, want_lengths=True, work_budget=int(work_budget or 0)
+            dataset_id=self.id, want_lengths=True, work_budget=checked_budget(work_budget)
         )
         scoring = Scoring(Batch(rules), options, None, self.parts)
         with self.client.operation(timeout) as operation:
@@ -141,12 +142,12 @@ class Dataset:
             dataset_id=self.id,
             space=space,
             ranking=encode_ranking(top, rank, min_positives, max_negatives),
-            max_patterns=checked_count("max_patterns", max_patterns),
-            work_budget=int(work_budget or 0),
+            max_patterns=checked_bound("max_patterns", max_patterns, INVALID_SEARCH),
+            work_budget=checked_budget(work_budget),
         )
         bounds = search_pb2.SearchSpace(
-            max_body=checked_count("max_body", max_body, bits=32),
-            max_variables=checked_count("max_vars", max_vars, bits=32),
+            max_body=checked_bound("max_body", max_body, INVALID_SEARCH, bits=32),
+            max_variables=checked_bound("max_vars", max_vars, INVALID_SEARCH, bits=32),
         )
         request.space.MergeFrom(bounds)
         with self.client.operation(timeout) as operation:
@@ -178,8 +179,8 @@ class Dataset:
         options = measure_pb2.MeasureRequest(
             dataset_id=self.id,
             object_identity=object_identity,
-            cap=cap,
-            work_budget=int(work_budget or 0),
+            cap=checked_bound("cap", cap),
+            work_budget=checked_budget(work_budget),
         )
         with self.client.operation(timeout) as operation:
             return measure(operation, Batch(rules), options, time_limit, self.parts)

@@ -10,12 +10,16 @@ from typing import Final, NamedTuple, NoReturn, cast
 from rulecov import errors
 from rulecov.in_process import InProcessChannel, RelayedCall
 from rulecov.open_call import OpenCall
+from rulecov.options import checked_budget, checked_count
 from rulecov.transport import Attempt, Operation, TimeLimit, Transport, UploadParts
 from rulecov.v1 import ask_pb2
 from rulecov.v1.ask_pb2 import AskRequest, AskResponse
+from rulecov.values import is_integer_type
 
 Program = str | Sequence[str]
 """One Prolog rule or query, or several rules that cover what any of them covers."""
+
+_REASON = "INVALID_QUESTION"
 
 
 class Unfinished:
@@ -79,13 +83,14 @@ def _question(
     kind: ask_pb2.Question.Kind, program: Program, k: int, negatives: bool, subset: int | None
 ) -> Question:
     rules = (program,) if isinstance(program, str) else tuple(program)
-    if not rules or k < 0 or (subset is not None and subset < 0):
-        raise errors.InvalidArgumentError(
-            "a question needs a rule, and neither k nor subset may be negative", "INVALID_QUESTION"
-        )
+    if not rules:
+        raise errors.InvalidArgumentError("a question needs a rule", _REASON)
+    k = checked_count("k", k, _REASON)
     message = ask_pb2.Question(kind=kind, k=k, of_negatives=negatives, pattern_count=len(rules))
     if subset is not None:
-        message.subset = subset.to_bytes((subset.bit_length() + 7) // 8, "little")
+        if not is_integer_type(type(subset)) or (bits := int(subset)) < 0:
+            raise errors.InvalidArgumentError("subset is an integer of at least 0", _REASON)
+        message.subset = bits.to_bytes((bits.bit_length() + 7) // 8, "little")
     return Question(rules, message)
 
 
@@ -141,7 +146,7 @@ class QuestionStream:
 
         The limits are those of `Dataset.score`. A `RuleError` counts rules across the questions.
         """
-        request = AskRequest(work_budget=int(work_budget or 0))
+        request = AskRequest(work_budget=checked_budget(work_budget))
         if time_limit is not None:
             request.time_limit_micros = TimeLimit(time_limit).micros_left()
         for rules, message in questions:

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulecov.errors import InvalidArgumentError
+from rulecov.options import checked_bound, checked_count
 from rulecov.v1 import search_pb2
 
 Order = Literal["coverage", "length"]
 
-_REASON = "INVALID_SEARCH"
+INVALID_SEARCH = "INVALID_SEARCH"
 
 
 class Merit(NamedTuple):
@@ -37,24 +38,16 @@ class Ranked(NamedTuple):
     """The rules that tie with this one, itself included."""
 
 
-def checked_count(name: str, value: int | None, least: int = 0, bits: int = 64) -> int | None:
-    """Refuses what an unsigned field cannot hold. Protobuf's own error would not name it."""
-    if value is not None and not (least <= value < 2**bits and value == int(value)):
-        message = f"{name} is a {bits}-bit integer of at least {least}, not {value!r}"
-        raise InvalidArgumentError(message, _REASON)
-    return None if value is None else int(value)
-
-
 def encode_ranking(
     top: int, rank: Order, min_positives: int, max_negatives: int | None
 ) -> search_pb2.Ranking:
     if rank not in ("coverage", "length"):
-        raise InvalidArgumentError(f'rank is "coverage" or "length", not {rank!r}', _REASON)
+        raise InvalidArgumentError(f'rank is "coverage" or "length", not {rank!r}', INVALID_SEARCH)
     return search_pb2.Ranking(
         order=f"ORDER_{rank.upper()}",
-        top=checked_count("top", top, least=1, bits=32),
-        min_positives=checked_count("min_positives", min_positives),
-        max_negatives=checked_count("max_negatives", max_negatives),
+        top=checked_count("top", top, INVALID_SEARCH, least=1, bits=32),
+        min_positives=checked_count("min_positives", min_positives, INVALID_SEARCH),
+        max_negatives=checked_bound("max_negatives", max_negatives, INVALID_SEARCH),
     )
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -53,8 +55,16 @@ def encode_layout(layout: Layout) -> tensor_pb2.Layout:
     fields: Any = {layout: {}} if isinstance(layout, str) else layout
     try:
         return tensor_pb2.Layout(**fields)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise DataError(f"the layout cannot be encoded: {error}", "INVALID_LAYOUT") from None
+
+
+def checked_sizes(name: str, values: Sequence[int]) -> list[int]:
+    with contextlib.suppress(TypeError):
+        sizes = list(map(operator.index, values))
+        if all(0 <= size < 2**64 for size in sizes):
+            return sizes
+    raise DataError(f"{name} needs 64-bit unsigned integers", "INVALID_TENSOR")
 
 
 @dataclass(frozen=True)
@@ -68,11 +78,11 @@ class EncodedTensor:
 def encode_tensor(tensor: Tensor, *, copy: bool) -> EncodedTensor:
     arrays = [np.asarray(buffer) for buffer in tensor.buffers]
     message = tensor_pb2.Tensor(
-        shape=tensor.shape,
+        shape=checked_sizes("shape", tensor.shape),
         layout=encode_layout(tensor.layout),
-        byte_offset=tensor.byte_offset,
+        byte_offset=checked_sizes("byte_offset", [tensor.byte_offset])[0],
         as_mask=tensor.as_mask,
-        sequence_lengths=tensor.sequence_lengths,
+        sequence_lengths=checked_sizes("sequence_lengths", tensor.sequence_lengths),
         name=tensor.name,
     )
     if arrays:
@@ -128,10 +138,8 @@ def _add_members(head: Tensor, encoded: EncodedTensor, copy: bool) -> None:
         first = part.messages[0]
         if composite.composition_rule != composite.RULE_GROUP:
             first.shard.parent_shape.extend(head.shape)
-            origin = [0] * len(head.shape)
-            first.shard.shard_offset.extend(
-                origin if member.shard_offset is None else member.shard_offset
-            )
+            offset = [0] * len(head.shape) if member.shard_offset is None else member.shard_offset
+            first.shard.shard_offset.extend(checked_sizes("shard_offset", offset))
         if position == 0:
             message.element_type = first.element_type
             if composite.composition_rule == composite.RULE_OVERLAY:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 import queue
 import random
 import threading
@@ -20,6 +19,7 @@ from rulecov.grpc_channel import GrpcChannel
 from rulecov.in_process import InProcessChannel, RelayedCall
 from rulecov.local import LocalServer
 from rulecov.open_call import OpenCall
+from rulecov.options import checked_seconds
 from rulecov.v1 import data_pb2, service_pb2
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ class TimeLimit:
     """Seconds from now, which all the calls of a request share. None or infinity is no limit."""
 
     def __init__(self, seconds: float | None) -> None:
-        self._end = math.inf if seconds is None else time.monotonic() + seconds
+        self._end = time.monotonic() + checked_seconds("time_limit", seconds)
 
     def micros_left(self) -> int:
         """As a request's `time_limit_micros`, where 0 is no limit."""
@@ -87,8 +87,8 @@ class Operation:
             raise errors.RulecovError("the client is closed", "CLOSED")
         self.transport = transport
         self._deadline = None
-        if timeout is not None and timeout < _ENDLESS_SECONDS:
-            self._deadline = time.monotonic() + timeout
+        if (seconds := checked_seconds("timeout", timeout)) < _ENDLESS_SECONDS:
+            self._deadline = time.monotonic() + seconds
         self._cancelled = threading.Event()
         self._calls: set[Any] = set()
 

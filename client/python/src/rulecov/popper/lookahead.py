@@ -7,14 +7,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rulecov.errors import UnfinishedError
+from rulecov.options import ALL_WORK
 from rulecov.popper.rules import Literal, Rule, spell_rule
 from rulecov.questions import QuestionStream
 from rulecov.v1.ask_pb2 import Answer, AskRequest, Question
 
 # A guess that is hard to answer is dropped; Popper may never ask it.
 _GUESS_WORK = 50_000_000
-# Prolog has no limit either.
-_ALL_WORK = 2**62
 
 
 class Asked(NamedTuple):
@@ -50,7 +49,7 @@ class Lookahead:
             unknown = dict.fromkeys(each for each in guesses if each not in self._answers)
             self._fetch(list({query: None} | unknown), _GUESS_WORK)
         if self._answers[query].HasField("unfinished"):
-            self._fetch([query], _ALL_WORK)
+            self._fetch([query], ALL_WORK)  # Prolog has no limit either.
             if self._answers[query].HasField("unfinished"):
                 raise UnfinishedError(
                     f"the server gave up on {spell_rule(*query[1:])}", "UNFINISHED"
