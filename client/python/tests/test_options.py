@@ -1,4 +1,4 @@
-"""Every numeric option, at values that its field of the API cannot hold."""
+"""Arguments that their fields of the API cannot hold."""
 
 import math
 from fractions import Fraction
@@ -120,3 +120,25 @@ def test_the_sizes_of_a_tensor_are_checked(client, wrong):
             client.upload({"p": rulecov.Tensor(**tensor | {field: value})})
     with pytest.raises(rulecov.InvalidArgumentError, match="index"):
         client.describe_layout("row_major", [1], [wrong])
+
+
+@pytest.mark.parametrize(
+    "wrong", [[RULE], (RULE,), None, 7, RULE.encode(), "f('\ud800')."], ids=ascii
+)
+def test_what_is_not_a_rule_is_refused_with_its_position(data, wrong):
+    def ask_all(rules):
+        return ask(data, Question.any(rules[0]), Question.any(rules[1:]))
+
+    for call in (data.score, data.top, data.measure, ask_all):
+        with pytest.raises(rulecov.RuleError, match="rule 2: a rule is a string") as refusal:
+            call([RULE, RULE, wrong, RULE])
+        assert (refusal.value.rule, refusal.value.reason) == (2, "NOT_A_RULE")
+
+
+@pytest.mark.parametrize("wrong", [None, 7, RULE.encode()])
+def test_what_is_neither_rules_nor_a_question_is_refused(data, wrong):
+    for call in (data.score, lambda rules: ask(data, Question.any(rules))):
+        with pytest.raises(rulecov.RuleError, match=r"rule 0: .* not (None|7|b'f)"):
+            call(wrong)
+    with pytest.raises(rulecov.InvalidArgumentError, match="question 1 is a list"):
+        ask(data, Question.any(RULE), [Question.any(RULE)])

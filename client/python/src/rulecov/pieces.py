@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,21 @@ _LEAST_SPREAD_RULES = 256
 _FEW_RULES = 1 << 15
 
 
+def list_rules(rules: str | Iterable[str]) -> list[Any]:
+    """Whatever is not a collection counts as one rule, for `check_texts` to judge."""
+    return list(rules) if np.iterable(rules) and not isinstance(rules, str | bytes) else [rules]
+
+
+def check_texts(rules: Sequence[Any]) -> None:
+    """Names the first rule that protobuf cannot send as a string."""
+    for position, rule in enumerate(rules):
+        try:
+            str.encode(rule)
+        except (TypeError, UnicodeEncodeError):
+            cause = f"a rule is a string of valid Unicode, not {rule!r:.60}"
+            raise RuleError(cause, "NOT_A_RULE", position) from None
+
+
 class Batch:
     """Rules in either form, for a request with the fields `rules` and `batch`."""
 
@@ -30,7 +45,8 @@ class Batch:
         if isinstance(rules, FlatBatch):
             self._rules = rules
         else:
-            self._rules = [rules] if isinstance(rules, str) else list(rules)
+            self._rules = list_rules(rules)
+            check_texts(self._rules)
 
     def __len__(self) -> int:
         return len(self._rules)

@@ -11,6 +11,7 @@ from rulecov import errors
 from rulecov.in_process import InProcessChannel, RelayedCall
 from rulecov.open_call import OpenCall
 from rulecov.options import checked_budget, checked_count
+from rulecov.pieces import check_texts, list_rules
 from rulecov.transport import Attempt, Operation, TimeLimit, Transport, UploadParts
 from rulecov.v1 import ask_pb2
 from rulecov.v1.ask_pb2 import AskRequest, AskResponse
@@ -82,7 +83,7 @@ class Question(NamedTuple):
 def _question(
     kind: ask_pb2.Question.Kind, program: Program, k: int, negatives: bool, subset: int | None
 ) -> Question:
-    rules = (program,) if isinstance(program, str) else tuple(program)
+    rules = tuple(list_rules(program))
     if not rules:
         raise errors.InvalidArgumentError("a question needs a rule", _REASON)
     k = checked_count("k", k, _REASON)
@@ -149,9 +150,15 @@ class QuestionStream:
         request = AskRequest(work_budget=checked_budget(work_budget))
         if time_limit is not None:
             request.time_limit_micros = TimeLimit(time_limit).micros_left()
-        for rules, message in questions:
-            request.rules.extend(rules)
-            request.questions.append(message)
+        rules: list[str] = []
+        for position, question in enumerate(questions):
+            if not isinstance(question, Question):
+                message = f"question {position} is a {type(question).__name__}, not a Question"
+                raise errors.InvalidArgumentError(message, _REASON)
+            rules += question.rules
+            request.questions.append(question.message)
+        check_texts(rules)
+        request.rules.extend(rules)
         return list(map(_value_of, self.exchange(request).answers)) if questions else []
 
     def exchange(self, request: AskRequest) -> AskResponse:
