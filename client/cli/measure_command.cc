@@ -1,9 +1,8 @@
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "client/cli/anyburl_output.h"
 #include "client/cli/commands.h"
 #include "client/cli/progress.h"
 #include "client/cli/summary.h"
-#include "client/readers/graph_files.h"
 #include "core/base/status_macros.h"
 
 namespace rulecov {
@@ -11,22 +10,9 @@ namespace {
 
 struct LoadedGraph {
   RuleFile rules;
-  std::vector<std::string> anyburl_texts;
+  AnyBurlOutput anyburl;
   DatasetHandle dataset;
 };
-
-absl::StatusOr<std::vector<std::string>> SpellForAnyBurl(const RuleFile& rules) {
-  std::vector<std::string> texts;
-  for (const Pattern& pattern : rules.graph_patterns) {
-    absl::StatusOr<std::string> text = AnyBurlText(pattern);
-    if (const std::optional<Refusal> refusal = RefusalOf(text.status())) {
-      return rules.Locate(
-          Refuse({refusal->reason}, refusal->cause, {static_cast<uint32_t>(texts.size())}));
-    }
-    RULECOV_ASSIGN_OR_RETURN(texts.emplace_back(), std::move(text));
-  }
-  return texts;
-}
 
 absl::StatusOr<LoadedGraph> LoadGraph(const Client& client, const TaskFlags& files,
                                       const MeasureFlags& flags) {
@@ -35,7 +21,8 @@ absl::StatusOr<LoadedGraph> LoadGraph(const Client& client, const TaskFlags& fil
   RULECOV_ASSIGN_OR_RETURN(auto triples, ReadTaskData(files));
   RULECOV_ASSIGN_OR_RETURN(graph.rules, ReadTaskRules(files));
   if (!flags.format) {
-    RULECOV_ASSIGN_OR_RETURN(graph.anyburl_texts, SpellForAnyBurl(graph.rules));
+    const ValueTable* entities = flags.dataset.empty() ? &triples->values : nullptr;
+    RULECOV_ASSIGN_OR_RETURN(graph.anyburl, AnyBurlOutput::Of(graph.rules, entities));
   }
   if (flags.dataset.empty()) {
     RULECOV_ASSIGN_OR_RETURN(graph.dataset, client.Upload(std::move(triples)));
@@ -92,18 +79,6 @@ absl::Status PrintMeasures(const RuleFile& rules, const BatchMeasures& measures,
   return Print({columns, measures.rules.size(), cell}, format);
 }
 
-// The format cannot mark a count as partial, so a rule without exact ones is left out.
-absl::Status PrintForAnyBurl(const std::vector<std::string>& texts, const BatchMeasures& measures) {
-  std::string out;
-  for (size_t row = 0; row < texts.size(); ++row) {
-    if (const auto* exact = std::get_if<ExactMeasures>(&measures.rules[row])) {
-      absl::StrAppendFormat(&out, "%d\t%d\t%.15g\t%s\n", exact->body_size, exact->support,
-                            exact->confidence(), texts[row]);
-    }
-  }
-  return PrintText(out);
-}
-
 }  // namespace
 
 absl::StatusOr<ExitCode> RunMeasure(const CommonFlags& common, const MeasureFlags& flags) {
@@ -114,14 +89,12 @@ absl::StatusOr<ExitCode> RunMeasure(const CommonFlags& common, const MeasureFlag
                  .time_limit = flags.settings.time_limit,
                  .load_seconds = loading.seconds()};
   BatchMeasures measures(run.rules);
-  size_t stopped = 0;
   {
     Progress progress("measuring", run.rules);
     const Stopwatch measuring;
     const auto gather = [&](const v1::MeasureResponse& chunk) {
       measures.Add(chunk);
       progress.Advance(chunk.patterns_size() + chunk.stopped_size() + chunk.unfinished_size());
-      stopped += chunk.stopped_size();
       run.unfinished += chunk.unfinished_size();
       run.score_seconds = measuring.seconds();
       return absl::OkStatus();
@@ -129,14 +102,12 @@ absl::StatusOr<ExitCode> RunMeasure(const CommonFlags& common, const MeasureFlag
     RULECOV_RETURN_IF_ERROR(graph.rules.Locate(
         client.Measure(graph.dataset, graph.rules.batch, flags.settings, gather)));
   }
-  RULECOV_RETURN_IF_ERROR(
-      flags.format
-          ? PrintMeasures(graph.rules, measures, flags.settings.cap.value_or(0), *flags.format)
-          : PrintForAnyBurl(graph.anyburl_texts, measures));
-  const size_t left_out = flags.format ? 0 : stopped + run.unfinished;
-  if (left_out > 0) {
-    absl::FPrintF(stderr, "rulecov: %d of %d rules have no exact counts, and are left out\n",
-                  left_out, run.rules);
+  size_t left_out = 0;
+  if (flags.format) {
+    RULECOV_RETURN_IF_ERROR(
+        PrintMeasures(graph.rules, measures, flags.settings.cap.value_or(0), *flags.format));
+  } else {
+    RULECOV_ASSIGN_OR_RETURN(left_out, graph.anyburl.Print(graph.rules, measures));
   }
   run.backends = measures.backends;
   const ExitCode code = PrintSummary(run, flags.stats);

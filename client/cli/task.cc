@@ -37,8 +37,9 @@ absl::StatusOr<RuleFile> ReadTaskRules(const TaskFlags& flags) {
     return RuleFile{
         .path = path, .origins = std::move(rules.origins), .batch = std::move(rules.batch)};
   }
-  RULECOV_ASSIGN_OR_RETURN(RuleList rules, ReadGraphRules(flags.graph_rules));
-  RuleFile file{flags.graph_rules, std::move(rules.origins), std::move(rules.patterns)};
+  RULECOV_ASSIGN_OR_RETURN(GraphRules rules, ReadGraphRules(flags.graph_rules));
+  RuleFile file{flags.graph_rules, std::move(rules.origins), std::move(rules.patterns),
+                std::move(rules.self_sides)};
   absl::StatusOr<FlatBatch> batch = Flatten(file.graph_patterns);
   if (!batch.ok()) return file.Locate(batch.status());
   file.batch = *std::move(batch);

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/readers/bias.h"
+#include "client/readers/graph_rules.h"
 #include "client/readers/task_files.h"
 #include "core/rule/flat_batch.h"
 
@@ -29,7 +30,9 @@ struct TaskFlags {
 struct RuleFile {
   std::string path;
   std::vector<RuleOrigin> origins;
-  std::vector<Pattern> graph_patterns;  // Kept only for mined rules, to write them back.
+  // These two are kept only for mined rules, to write them back.
+  std::vector<Pattern> graph_patterns;
+  std::vector<SelfSides> self_sides;
   FlatBatch batch;
 
   absl::Status Locate(const absl::Status& status) const {

@@ -49,9 +49,9 @@ absl::Status ReadTriples(const std::filesystem::path& path, DataSource& data) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<RuleList> ReadGraphRules(const std::filesystem::path& path) {
+absl::StatusOr<GraphRules> ReadGraphRules(const std::filesystem::path& path) {
   RULECOV_ASSIGN_OR_RETURN(const readers::TextFile file, readers::LoadText(path));
-  RULECOV_ASSIGN_OR_RETURN(RuleList rules, readers::ParseGraphRules(file));
+  RULECOV_ASSIGN_OR_RETURN(GraphRules rules, readers::ParseGraphRules(file));
   if (rules.patterns.empty()) return readers::RefusePath(path, "this file holds no rules");
   return rules;
 }

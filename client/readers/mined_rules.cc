@@ -19,10 +19,6 @@ bool IsAmieVariable(std::string_view word) {
          std::ranges::all_of(word.substr(1), absl::ascii_isalnum);
 }
 
-bool IsAnyBurlVariable(std::string_view word) {
-  return word.size() == 1 && absl::ascii_isupper(word.front());
-}
-
 // Makes the atoms of one rule, numbering variables in order of first appearance.
 class TripleMaker {
  public:
@@ -72,7 +68,8 @@ size_t ArgumentComma(std::string_view arguments, const TripleMaker& maker) {
   return starts_in_head ? first : last;
 }
 
-std::optional<Atom> ParseAnyBurlAtom(std::string_view text, TripleMaker& maker) {
+// Sets `side` if the atom has `me_myself_i`.
+std::optional<Atom> ParseAnyBurlAtom(std::string_view text, TripleMaker& maker, SelfSide& side) {
   const size_t open = text.find('(');
   if (open == 0 || open == kAbsent || !text.ends_with(')')) return std::nullopt;
   const std::string_view arguments = text.substr(open + 1, text.size() - open - 2);
@@ -80,8 +77,13 @@ std::optional<Atom> ParseAnyBurlAtom(std::string_view text, TripleMaker& maker) 
   if (comma == kAbsent) return std::nullopt;
   std::string_view subject = Trimmed(arguments.substr(0, comma));
   std::string_view object = Trimmed(arguments.substr(comma + 1));
-  if (subject == "me_myself_i") subject = object;
-  if (object == "me_myself_i") object = subject;
+  if (subject == kSelfWord) {
+    subject = object;
+    side = SelfSide::kSubject;
+  } else if (object == kSelfWord) {
+    object = subject;
+    side = SelfSide::kObject;
+  }
   if (subject.empty() || object.empty()) return std::nullopt;
   return maker.Make(subject, Trimmed(text.substr(0, open)), object);
 }
@@ -134,7 +136,7 @@ bool IsAmieLog(std::string_view line) {
 }
 
 absl::Status AddMinedRule(const TextFile& file, std::string_view line, uint64_t number,
-                          RuleList& rules) {
+                          GraphRules& rules) {
   const std::vector<std::string_view> cells = SplitAt(line, "\t");
   const auto holds_rule = [](auto cell) { return HoldsAnyBurlRule(cell) || HoldsAmieRule(cell); };
   // A tab inside a rule must not turn part of it into a figure.
@@ -142,8 +144,9 @@ absl::Status AddMinedRule(const TextFile& file, std::string_view line, uint64_t 
   if (std::ranges::count_if(cells, holds_rule) == 1 &&
       std::ranges::count_if(cells, is_figure) + 1 == std::ssize(cells)) {
     const std::string_view cell = *std::ranges::find_if(cells, holds_rule);
-    if (auto pattern = HoldsAnyBurlRule(cell) ? ParseAnyBurlRule(cell) : ParseAmieRule(cell)) {
-      rules.patterns.push_back(*std::move(pattern));
+    if (auto rule = HoldsAnyBurlRule(cell) ? ParseAnyBurlRule(cell) : ParseAmieRule(cell)) {
+      rules.patterns.push_back(std::move(rule->pattern));
+      rules.self_sides.push_back(rule->self_sides);
       rules.origins.push_back({number});
       syntax::AppendEscapingControls(cell, rules.origins.back().text);
       return absl::OkStatus();
@@ -157,14 +160,19 @@ absl::Status AddMinedRule(const TextFile& file, std::string_view line, uint64_t 
 
 }  // namespace
 
-std::optional<Pattern> ParseAnyBurlRule(std::string_view text) {
+bool IsAnyBurlVariable(std::string_view word) {
+  return word.size() == 1 && absl::ascii_isupper(word.front());
+}
+
+std::optional<MinedRule> ParseAnyBurlRule(std::string_view text) {
   const size_t arrow = std::min(text.find(") <="), text.find(")<="));
   if (arrow == kAbsent) return std::nullopt;
   const std::string_view head = text.substr(0, arrow + 1);
   const bool from_amie = head.find("(?a,") != kAbsent || head.find("(?b,") != kAbsent ||
                          head.ends_with("?a)") || head.ends_with("?b)");
   TripleMaker maker(from_amie ? IsAmieVariable : IsAnyBurlVariable);
-  std::optional<Atom> atom = ParseAnyBurlAtom(head, maker);
+  SelfSides sides;
+  std::optional<Atom> atom = ParseAnyBurlAtom(head, maker, sides.head);
   // A space in the head's name means figures that no tab parts from the rule.
   if (!atom || (syntax::IsDigit(head.front()) && atom->relation.find_first_of(" ,;") != kAbsent)) {
     return std::nullopt;
@@ -174,15 +182,15 @@ std::optional<Pattern> ParseAnyBurlRule(std::string_view text) {
   if (body.ends_with(").")) body.remove_suffix(1);
   while (!body.empty()) {
     const size_t size = FirstAtomSize(body);
-    atom = ParseAnyBurlAtom(body.substr(0, size), maker);
+    atom = ParseAnyBurlAtom(body.substr(0, size), maker, sides.body);
     if (!atom) return std::nullopt;
     pattern.body.push_back(*std::move(atom));
     body.remove_prefix(std::min(body.find_first_not_of(", ", size), body.size()));
   }
-  return pattern;
+  return MinedRule{std::move(pattern), sides};
 }
 
-std::optional<Pattern> ParseAmieRule(std::string_view text) {
+std::optional<MinedRule> ParseAmieRule(std::string_view text) {
   const size_t arrow = text.find("=> ");
   if (arrow == kAbsent) return std::nullopt;
   // Where two spaces part the words, a constant may hold single ones.
@@ -203,15 +211,19 @@ std::optional<Pattern> ParseAmieRule(std::string_view text) {
   for (size_t word = 0; word < body.size(); word += 3) {
     pattern.body.push_back(maker.Make(body[word], body[word + 1], body[word + 2]));
   }
-  return pattern;
+  return MinedRule{std::move(pattern)};
 }
 
-absl::StatusOr<RuleList> ParseGraphRules(const TextFile& file) {
-  if (!HoldsMinedRules(file)) return ParseRules(file.text, file.name, RuleDialect::kGraph);
+absl::StatusOr<GraphRules> ParseGraphRules(const TextFile& file) {
+  if (!HoldsMinedRules(file)) {
+    RULECOV_ASSIGN_OR_RETURN(RuleList rules, ParseRules(file.text, file.name, RuleDialect::kGraph));
+    std::vector<SelfSides> no_sides(rules.patterns.size());
+    return GraphRules{std::move(rules.patterns), std::move(rules.origins), std::move(no_sides)};
+  }
   RULECOV_RETURN_IF_ERROR(CheckUtf8(file));
   const bool has_log = file.text.find("Starting the mining phase") != kAbsent ||
                        file.text.find("=> ") != kAbsent || file.text.find("Rule\t") != kAbsent;
-  RuleList rules;
+  GraphRules rules;
   RULECOV_RETURN_IF_ERROR(ForEachLine(file, [&](std::string_view line, uint64_t number) {
     line = Trimmed(line);
     const bool is_comment = line.starts_with('#') || line.starts_with('%');

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
+#include <ranges>
 #include <string>
+#include <vector>
 
 #include "client/readers/bias.h"
 #include "client/readers/graph_files.h"
@@ -36,14 +38,22 @@ void CheckTables(const readers::TextFile& file, uint8_t choice) {
   }
 }
 
+// What is written reads back, and is then written the same.
+void RequireStable(const std::string& text, const Pattern& source) {
+  const std::optional<readers::MinedRule> read = readers::ParseAnyBurlRule(text);
+  if (!read || read->pattern.body.size() != source.body.size()) std::abort();
+  const auto again = AnyBurlTexts(read->pattern, read->self_sides);
+  if (!again.ok() || *again != std::vector{text}) std::abort();
+}
+
 void CheckMinedRules(const readers::TextFile& file) {
-  const absl::StatusOr<RuleList> rules = readers::ParseGraphRules(file);
+  const absl::StatusOr<GraphRules> rules = readers::ParseGraphRules(file);
   if (!rules.ok()) return;
-  for (const Pattern& pattern : rules->patterns) {
-    const absl::StatusOr<std::string> text = AnyBurlText(pattern);
-    if (text.ok() && readers::ParseAnyBurlRule(*text)->body.size() != pattern.body.size()) {
-      std::abort();
-    }
+  if (rules->self_sides.size() != rules->patterns.size()) std::abort();
+  for (const auto& [pattern, sides] : std::views::zip(rules->patterns, rules->self_sides)) {
+    const auto texts = AnyBurlTexts(pattern, sides);
+    if (!texts.ok()) continue;
+    for (const std::string& text : *texts) RequireStable(text, pattern);
   }
 }
 

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import subprocess
@@ -124,7 +125,8 @@ def test_a_stopped_rule_has_no_counts_in_any_format(client, write):
     assert (row["state"], row["support"], row["body_size"]) == ("stopped", None, None)
     done = command(*files, "--cap=2", "--format=anyburl")
     assert done.stdout == "2\t1\t0.5\twith(X,Y) <= with(Y,X)\n"
-    assert done.returncode == 3 and "1 of 2 rules" in done.stderr
+    assert done.returncode == 3 and "1 of 2 rules have no exact counts" in done.stderr
+    assert "rules.txt:1\n" in done.stderr
 
 
 def test_an_unfinished_rule_has_no_counts(client, hard_task):
@@ -145,6 +147,40 @@ def test_written_rules_read_back_the_same(write, start_server):
     assert command(triples, rules, *flags).stdout == written
 
 
+def test_a_repeated_head_variable_is_written_for_both_queries(write):
+    done = command(*write(CAST, "with(X,X) <= acts(X,A)"), "--format=anyburl")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.splitlines() == [
+        "3\t1\t0.333333333333333\twith(X,me_myself_i) <= acts(X,A)",
+        "3\t1\t0.333333333333333\twith(me_myself_i,Y) <= acts(Y,A)",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        ("with(X,Y) <= with(X,Y), with(Y,X)", "have a shape or a name that PyClause would"),
+        ("with(X,dan) <= acts(X,A)", "name an entity that the graph lacks"),
+        ("with(X,bob) <= acts(X,opera)", "name an entity that the graph lacks"),
+    ],
+)
+def test_rules_that_pyclause_cannot_read_are_left_out(write, rule, cause):
+    triples, rules = write(CAST, CO_STARS, rule, rule)
+    done = command(triples, rules, "--format=anyburl")
+    assert (done.returncode, done.stdout) == (3, f"5\t2\t0.4\t{CO_STARS}\n")
+    (message,) = done.stderr.splitlines()
+    assert message.startswith(f"rulecov: 2 of 3 rules {cause}")
+    assert message.endswith(f"are left out; the first is at {rules}:2")
+    assert len(tsv_counts(command(triples, rules, "--format=tsv"))) == 3
+
+
+def test_a_count_beyond_32_bits_is_left_out(write):
+    crowd = "".join(f"fan{i} acts film\n" for i in range(46_341))  # The root of 2**31, rounded up.
+    done = command(*write(crowd + "ann with bob\n", CO_STARS), "--format=anyburl")
+    assert (done.returncode, done.stdout) == (3, "")
+    assert "1 of 1 rules have more predictions than PyClause can count" in done.stderr
+
+
 def test_refusals_name_the_line(client, write):
     done = command(*write("a p b\nc p\n", "p(X,Y) <= p(Y,X)"))
     assert done.returncode == 1 and "triples.tsv:2:" in done.stderr and not done.stdout
@@ -161,6 +197,34 @@ def shared_graph(name):
     if "RULECOV_SHARED" not in os.environ:
         pytest.skip("RULECOV_SHARED is not set")
     return Path(os.environ["RULECOV_SHARED"], "graphs", name)
+
+
+def unpacked(path, folder):
+    """The text of a shared file, which may be stored with gzip, as a file in `folder`."""
+    if path.exists():
+        return path
+    (folder / path.name).write_bytes(gzip.decompress(Path(f"{path}.gz").read_bytes()))
+    return folder / path.name
+
+
+def mined_by_anyburl(name, folder):
+    """A graph's triples, and the rules that AnyBURL mined from them in a minute."""
+    graph = shared_graph(name)
+    return unpacked(graph / "train.tsv", folder), unpacked(graph / "anyburl-60s.txt", folder)
+
+
+def columns(text):
+    return [line.split("\t") for line in text.splitlines()]
+
+
+@pytest.mark.parametrize(("name", "count"), [("wn18rr", 19_688), ("fb15k-237", 48_546)])
+def test_anyburls_rules_are_written_back_with_the_same_text(tmp_path, name, count):
+    triples, rules = mined_by_anyburl(name, tmp_path)
+    mined = [row[3] for row in columns(rules.read_text())]
+    assert len(mined) == count
+    done = command(triples, rules, "--format=anyburl", "--object-identity")
+    assert done.returncode == 0, done.stderr
+    assert [row[3] for row in columns(done.stdout)] == mined
 
 
 def test_agrees_with_amie():

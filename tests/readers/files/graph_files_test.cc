@@ -1,6 +1,5 @@
 #include "client/readers/graph_files.h"
 
-#include "core/base/refusal.h"
 #include "tests/readers/files/scratch_folder.h"
 #include "tests/readers/printing.h"
 
@@ -26,11 +25,6 @@ class GraphFiles : public InScratchFolder {
                printing::Show(rules->patterns[rule]) + ";";
     }
     return shown;
-  }
-
-  static std::string Respelled(const std::string& text) {
-    const auto spelled = AnyBurlText(ReadGraphRules(Write("r.txt", text))->patterns.front());
-    return spelled.ok() ? *spelled : RefusalOf(spelled.status())->reason;
   }
 };
 
@@ -85,17 +79,6 @@ TEST_F(GraphFiles, AnyBurlRules) {
 
 TEST_F(GraphFiles, PrologRules) {
   EXPECT_EQ(Rules("% h(X,Y) <= p(X,Y)\nh(X,007) :-\n p(X,'A')."), "2 h<$0 007>: p<$0 A>;");
-}
-
-TEST_F(GraphFiles, WritesAnyBurlSyntax) {
-  for (const char* text : {"h(X,Y) <= p(A,X), q(A,B), r(Y,B)", "h(a,_(b),Y) <= p(Y,A)",
-                           "h(X,c) <=", "h(X,me_myself_i) <= p(X,c)"}) {
-    EXPECT_EQ(Respelled(text), text);
-  }
-  EXPECT_EQ(Respelled("?e  q  ?b  ?e  p  ?a   => ?a  h  ?b"), "h(X,Y) <= p(A,X), q(A,Y)");
-  for (const char* text : {"h(X,Y):-p(X,Y),X\\=Y.", "h(X):-p(X,_).", "h(X,'A'):-p(X,_)."}) {
-    EXPECT_EQ(Respelled(text), "NOT_ANYBURL");
-  }
 }
 
 }  // namespace
