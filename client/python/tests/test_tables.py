@@ -194,3 +194,30 @@ with rulecov.connect() as client:
 sys.exit(", ".join({"pandas", "pyarrow", "scipy"} & set(sys.modules)) or None)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda cells: list(map(tuple, cells.tolist())),
+        lambda cells: cells.astype(str).tolist(),
+        np.asarray,
+        lambda cells: cells[:0],
+        lambda cells: np.rec.fromarrays(cells.T),
+        pd.DataFrame,
+        lambda cells: pa.table({str(k): column for k, column in enumerate(cells.T)}),
+    ],
+)
+def test_a_table_has_at_most_16_columns(client, make):
+    data = client.upload({"r": make(np.ones((2, 16), int))})
+    assert list(data.relations) == [("r", 16)]
+    wide = make(np.ones((2, 17), int))
+    for label, call in [
+        ("relation r", lambda: client.upload({"r": wide})),
+        ("relation r", lambda: client.upload({("r", 17): []})),
+        ("positives", lambda: client.upload({}, wide)),
+        ("negatives f", lambda: data.score([], negatives={"f": wide})),
+    ]:
+        with pytest.raises(rulecov.DataError, match=f"^{label}: it has 17 columns, .* 16") as error:
+            call()
+        assert error.value.reason == "TABLE_TOO_LARGE"

@@ -44,6 +44,12 @@ def _refuse(cause: str) -> DataError:
     return DataError(cause, "INVALID_VALUE")
 
 
+def check_arity(columns: int, hint: str = "") -> None:
+    if columns > MAX_ARITY:
+        cause = f"it has {columns} columns, and may have {MAX_ARITY}{hint}"
+        raise DataError(cause, "TABLE_TOO_LARGE")
+
+
 def split_columns(table: Any) -> tuple[int, list[Any] | None]:
     """The number of rows, and each column in its library's form, or None for an unknown arity."""
     if _is_instance(table, "pandas", "DataFrame"):
@@ -75,11 +81,10 @@ def _split_array(array: NDArray[Any]) -> tuple[int, list[Any] | None]:
     if array.ndim == 1:
         # np.array([]) is what an empty list of tuples becomes.
         return len(array), None if len(array) == 0 and array.dtype.kind == "f" else [array]
-    if array.ndim != 2 or array.shape[1] > MAX_ARITY:
-        raise _refuse(
-            f"shape {array.shape} is not [rows, arity] with an arity of at most {MAX_ARITY}; "
-            "for the coordinates of its nonzero cells, pass rulecov.mask(array)"
-        )
+    hint = "; for the coordinates of its nonzero cells, pass rulecov.mask(array)"
+    if array.ndim != 2:
+        raise _refuse(f"shape {array.shape} is not [rows, arity]{hint}")
+    check_arity(array.shape[1], hint)
     return len(array), list(array.T)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rulecov.columns import MAX_ARITY, Column, is_sparse, read_column, split_columns
+from rulecov.columns import Column, check_arity, is_sparse, read_column, split_columns
 from rulecov.errors import DataError
 from rulecov.tensor import EncodedTensor, Tensor, encode_tensor
 from rulecov.v1.data_pb2 import UploadPart
@@ -100,12 +100,10 @@ def _named_tables(tables: Examples) -> Iterator[tuple[str, int | None, Table]]:
             match key:
                 case str(name):
                     yield name, None, table
-                case (str(name), int(arity)) if 0 <= arity <= MAX_ARITY:
+                case (str(name), int(arity)) if arity >= 0:
                     yield name, arity, table
                 case _:
-                    cause = (
-                        f"{key!r:.60} is neither a name nor a name and an arity up to {MAX_ARITY}"
-                    )
+                    cause = f"{key!r:.60} is neither a name nor a name and an arity"
                     raise DataError(cause, "INVALID_VALUE")
     elif tables is not None:
         yield "", None, tables
@@ -115,6 +113,7 @@ def _encode(
     table: Table, header: TensorTable, arity: int | None, coder: ValueCoder
 ) -> EncodedTensor | None:
     """Also fills in the header's coded columns. Returns None for no examples of no known arity."""
+    check_arity(arity or 0)
     if isinstance(table, Tensor):
         return encode_tensor(table, copy=True)
     rows, sources = split_columns(table)
@@ -127,6 +126,7 @@ def _encode(
     if rows == 0 and arity is not None:
         sources = [[]] * arity
     assert sources is not None
+    check_arity(len(sources))
     if arity not in (None, len(sources)):
         raise DataError(f"it has {len(sources)} columns, not {arity}", "ARITY_MISMATCH")
     if rows > _MAX_ROWS:
