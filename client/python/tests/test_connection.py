@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -145,7 +146,9 @@ def test_ctrl_c_cancels_the_servers_work(start_server, hard_task, rule_count):
 def test_a_started_server_ends_with_its_client():
     with rulecov.connect() as client:
         server = client.transport.server
-    assert not Path(server.address.removeprefix("unix:")).parent.exists()
+        socket = Path(server.address.removeprefix("unix:"))
+        assert socket.is_socket() and socket.parent.stat().st_mode & 0o077 == 0
+    assert not socket.exists()
     with pytest.raises(ProcessLookupError):
         os.kill(server.pid, 0)
     with pytest.raises(rulecov.RulecovError, match="closed"):
@@ -179,9 +182,43 @@ os._exit(0)
             time.sleep(0.02)
 
 
-def test_a_server_that_cannot_start_says_why(monkeypatch):
+@pytest.mark.parametrize("server_too", [False, True])
+def test_sigkill_leaves_no_file(tmp_path, server_too):
+    folder = tmp_path / ("longer than the path of a socket may be " * 3)
+    folder.mkdir()
+    program = """
+import sys, rulecov
+client = rulecov.connect()
+client.info()
+print(client.transport.server.pid, flush=True)
+sys.stdin.read()
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    environment = {**os.environ, "TMPDIR": str(folder)}
+    with subprocess.Popen([sys.executable, "-c", program], env=environment, **pipes) as parent:
+        pid = int(parent.stdout.readline())
+        assert Path(f"/proc/{pid}/fd/2").readlink().parent == folder
+        if server_too:
+            os.kill(pid, signal.SIGKILL)
+        parent.kill()
+    assert list(folder.iterdir()) == []
+
+
+def test_a_started_server_takes_new_connections_and_its_end_is_reported():
+    with rulecov.connect() as client:
+        data = client.upload({"p": [1]}, [1])
+        with rulecov.connect(client.transport.server.address) as second:
+            assert second.dataset(data.id).score(RULE)[0].positives == 1
+        os.kill(client.transport.server.pid, signal.SIGKILL)
+        with pytest.raises(rulecov.UnavailableError, match=r"status -9: .+"):
+            client.info()
+
+
+def test_a_server_that_cannot_start_says_why(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     with pytest.raises(rulecov.UnavailableError, match="--no-such-flag"):
         rulecov.connect(server_flags=["--no-such-flag"])
+    assert list(tmp_path.iterdir()) == []
     with pytest.raises(rulecov.InvalidArgumentError, match="not one string"):
         rulecov.connect(server_flags="--threads=2")
     monkeypatch.setenv("PATH", "")

@@ -27,6 +27,8 @@ _CHANNEL_OPTIONS: Options = [
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     ("grpc.keepalive_time_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
+    # A private server's address may be that of an earlier one, whose connection must not be shared.
+    ("grpc.use_local_subchannel_pool", 1),
     # gRPC's own retries would keep a copy of every message sent.
     ("grpc.enable_retries", 0),
     # Otherwise each call starts a thread to receive its replies.

@@ -8,13 +8,13 @@ import subprocess
 import tempfile
 import weakref
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from rulecov.errors import UnavailableError
 
 _EXIT_SECONDS = 2
-# A socket's path holds about a hundred bytes.
-_MAX_FOLDER_BYTES = 70
+_LOG_TAIL_BYTES = 1000
 
 
 def find_program(name: str) -> str:
@@ -25,38 +25,40 @@ def find_program(name: str) -> str:
 
 
 class LocalServer:
-    """Listens in a folder that only this user can enter.
+    """Listens on a socket that only this user can reach.
 
-    It exits when its standard input closes, which the kernel does however this process ends.
+    It exits when its standard input closes, which the kernel does however this process ends. Once
+    it listens, neither its socket nor its log has a name, so SIGKILL leaves no file behind.
     """
 
     def __init__(self, flags: Sequence[str]) -> None:
         program = find_program("rulecov-server")
-        fits = len(os.fsencode(tempfile.gettempdir())) <= _MAX_FOLDER_BYTES
-        folder = Path(tempfile.mkdtemp(prefix="rulecov-", dir=None if fits else "/tmp"))
-        self.address = f"unix:{folder / 'socket'}"
-        self._log = folder / "log"
-        with self._log.open("wb") as log:
+        with ExitStack() as kept, ExitStack() as starting:
+            self._log = kept.enter_context(tempfile.TemporaryFile())
+            path = starting.enter_context(tempfile.TemporaryDirectory(prefix="rulecov-"))
+            folder = _hold(path, starting)
+            # A socket's path holds about a hundred bytes, which TMPDIR may exceed.
+            socket = f"/proc/self/fd/{folder}/socket"
             self._process = subprocess.Popen(
-                [program, "--listen", self.address, "--exit-with-stdin", *flags],
+                [program, "--listen", f"unix:{socket}", "--exit-with-stdin", *flags],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=log,
+                stderr=self._log,
+                pass_fds=[folder],
                 # Huge pages take a fifth off a large upload.
                 env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ},
                 # Ctrl-C at a terminal cancels a call, and leaves the server for the next one.
                 start_new_session=True,
             )
-        self.close = weakref.finalize(self, _stop, self._process, folder)
-        _SERVERS.add(self)
-        try:
+            kept.callback(_stop, self._process)
             assert self._process.stdout is not None
             if not self._process.stdout.readline():
                 self._process.wait()
                 self.check_running()
-        except BaseException:
-            self.close()
-            raise
+            # Linux lets only this user's processes follow such a link.
+            self.address = f"unix:{Path('/proc/self/fd').resolve()}/{_hold(socket, kept)}"
+            self.close = weakref.finalize(self, kept.pop_all().close)
+        _SERVERS.add(self)
 
     @property
     def pid(self) -> int:
@@ -64,7 +66,8 @@ class LocalServer:
 
     def check_running(self) -> None:
         if (status := self._process.poll()) is not None:
-            log = self._log.read_text(errors="replace")[-1000:].strip()
+            self._log.seek(max(self._log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES, 0))
+            log = self._log.read().decode(errors="replace").strip()
             raise UnavailableError(f"rulecov-server ended with status {status}: {log}", "ENDED")
 
     def _disown(self) -> None:
@@ -73,13 +76,19 @@ class LocalServer:
         self._process.stdin.close()
 
 
-def _stop(process: subprocess.Popen[bytes], folder: Path) -> None:
+def _hold(path: str, stack: ExitStack) -> int:
+    """A descriptor through which the file can be reached even after it is removed."""
+    descriptor = os.open(path, os.O_PATH)
+    stack.callback(os.close, descriptor)
+    return descriptor
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
     try:
         process.communicate(timeout=_EXIT_SECONDS)
     except subprocess.TimeoutExpired:
         process.kill()
         process.communicate()
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _disown_all() -> None:
