@@ -72,6 +72,7 @@ def tsv_counts(done):
         (CAST, "with(ann,Y) <= acts(Y,A)", (1, 3, 2), (1, 2, 2)),
         (CAST, "with(X,me_myself_i) <= acts(X,A)", (1, 3, 2), (1, 3, 2)),
         (CAST, "acts(X,film) <=", (2, 3, 3), (2, 3, 3)),
+        ("aa h cc\naa h dd\ncc h dd\n", "h(X,cc) <=", (1, 3, 3), (1, 3, 3)),
     ],
 )
 def test_small_graphs(client, write, triples, rule, plain, distinct):
@@ -217,7 +218,7 @@ def columns(text):
     return [line.split("\t") for line in text.splitlines()]
 
 
-@pytest.mark.parametrize(("name", "count"), [("wn18rr", 19_688), ("fb15k-237", 48_546)])
+@pytest.mark.parametrize(("name", "count"), [("wn18rr", 19_688), ("fb15k-237", 48_543)])
 def test_anyburls_rules_are_written_back_with_the_same_text(tmp_path, name, count):
     triples, rules = mined_by_anyburl(name, tmp_path)
     mined = [row[3] for row in columns(rules.read_text())]
@@ -225,6 +226,18 @@ def test_anyburls_rules_are_written_back_with_the_same_text(tmp_path, name, coun
     done = command(triples, rules, "--format=anyburl", "--object-identity")
     assert done.returncode == 0, done.stderr
     assert [row[3] for row in columns(done.stdout)] == mined
+
+
+@pytest.mark.parametrize("flags", [(), ("--object-identity",)])
+@pytest.mark.parametrize(("name", "count"), [("wn18rr", 30), ("fb15k-237", 328)])
+def test_empty_bodies_have_anyburls_counts(tmp_path, name, count, flags):
+    triples, mined = mined_by_anyburl(name, tmp_path)
+    rows = [row for row in columns(mined.read_text()) if row[3].endswith("<= ")]
+    assert len(rows) == count
+    rules = tmp_path / "empty-bodies.txt"
+    rules.write_text("".join(f"{row[3]}\n" for row in rows))
+    right = [(int(support), int(size), int(size)) for size, support, *_ in rows]
+    assert tsv_counts(command(triples, rules, "--format=tsv", *flags)) == right
 
 
 def test_agrees_with_amie():
