@@ -34,6 +34,8 @@ inline void AddServerFlags(CLI::App& app, ConnectionFlags& flags, bool required)
   AddFile(app, "--tls-key", channel.tls_key, "Its private key");
   app.add_option("--tls-server-name", channel.tls_server_name, "The name in its certificate")
       ->type_name("NAME");
+  AddSeconds(app, "--connect-for", flags.retry.connect_for,
+             "Wait this long for the names to resolve and a server to answer");
   AddSeconds(app, "--retry-for", flags.retry.retry_for,
              "Retry for this long while servers are busy or away");
   if (!required) {

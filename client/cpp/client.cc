@@ -1,5 +1,7 @@
 #include "client/cpp/client.h"
 
+#include <algorithm>
+
 #include "absl/time/clock.h"
 #include "client/cpp/retry.h"
 #include "client/cpp/upload_parts.h"
@@ -7,6 +9,26 @@
 #include "proto/wire/protocol.h"
 
 namespace rulecov {
+namespace {
+
+// The name of a headless Kubernetes service does not resolve until one of its pods is ready.
+absl::StatusOr<std::unique_ptr<Transport>> AwaitNames(const ChannelOptions& channel,
+                                                      Resolver resolve, absl::Time give_up) {
+  constexpr absl::Duration kLookupInterval = absl::Milliseconds(200);
+  while (true) {
+    auto transport = MakeGrpcTransport(channel, resolve);
+    const absl::Duration left = give_up - absl::Now();
+    if (!absl::IsUnavailable(transport.status()) || left <= absl::ZeroDuration()) return transport;
+    absl::SleepFor(std::min(kLookupInterval, left));
+  }
+}
+
+absl::Status Unreachable(const ChannelOptions& channel, const absl::Status& cause) {
+  return {cause.code(),
+          "cannot reach a server at " + channel.address + ": " + std::string(cause.message())};
+}
+
+}  // namespace
 
 template <typename Response, typename Request>
 absl::StatusOr<Response> Client::Ask(const char* method, const Request& request,
@@ -25,12 +47,17 @@ absl::StatusOr<Response> Client::Ask(const char* method, const Request& request,
   return response;
 }
 
-absl::StatusOr<Client> Client::Connect(const ChannelOptions& channel, const RetryOptions& retry) {
-  RULECOV_ASSIGN_OR_RETURN(auto transport, MakeGrpcTransport(channel));
-  absl::StatusOr<Client> client = Connect(std::move(transport), retry);
+absl::StatusOr<Client> Client::Connect(const ChannelOptions& channel, const RetryOptions& retry,
+                                       Resolver resolve) {
+  const absl::Time give_up = absl::Now() + retry.connect_for;
+  auto transport = AwaitNames(channel, resolve, give_up);
+  if (absl::IsUnavailable(transport.status())) return Unreachable(channel, transport.status());
+  RULECOV_RETURN_IF_ERROR(transport.status());
+  absl::StatusOr<Client> client =
+      Connect(*std::move(transport), {give_up - absl::Now(), retry.retry_for});
+  if (client.ok()) client->retry_ = retry;
   if (client.ok() || RefusalOf(client.status())) return client;
-  return absl::Status(client.status().code(), "cannot reach a server at " + channel.address + ": " +
-                                                  std::string(client.status().message()));
+  return Unreachable(channel, client.status());
 }
 
 absl::StatusOr<Client> Client::Connect(std::unique_ptr<Transport> transport,

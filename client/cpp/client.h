@@ -21,7 +21,7 @@
 namespace rulecov {
 
 struct RetryOptions {
-  // How long Connect tries to reach a server.
+  // How long Connect tries to resolve the names and reach a server.
   absl::Duration connect_for = absl::Seconds(3);
   // How long any other operation is retried while servers are busy or away and nothing arrives.
   absl::Duration retry_for = absl::Seconds(60);
@@ -72,9 +72,9 @@ using SearchSink = absl::FunctionRef<absl::Status(const v1::SearchResponse& stat
 // place of an error. Thread-safe.
 class Client {
  public:
-  // Returns once a server has answered.
+  // Returns once every name has resolved and a server has answered.
   static absl::StatusOr<Client> Connect(const ChannelOptions& channel,
-                                        const RetryOptions& retry = {});
+                                        const RetryOptions& retry = {}, Resolver resolve = Resolve);
   static absl::StatusOr<Client> Connect(std::unique_ptr<Transport> transport,
                                         const RetryOptions& retry = {});
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -30,17 +31,31 @@ struct Target {
   bool loopback = false;
 };
 
-absl::StatusOr<Target> TargetOf(const std::string& address) {
+absl::StatusOr<std::vector<Endpoint>> ResolveAll(std::span<const std::string> names,
+                                                 Resolver resolve) {
+  std::vector<Endpoint> endpoints;
+  absl::Status unresolved;
+  for (const std::string& name : names) {
+    const absl::StatusOr<std::vector<Endpoint>> resolved = resolve(name);
+    // A name may resolve later, so it must not hide a mistake that no wait can mend.
+    if (absl::IsUnavailable(resolved.status())) {
+      unresolved.Update(resolved.status());
+      continue;
+    }
+    RULECOV_RETURN_IF_ERROR(resolved.status());
+    endpoints.append_range(*resolved);
+  }
+  RULECOV_RETURN_IF_ERROR(unresolved);
+  return endpoints;
+}
+
+absl::StatusOr<Target> TargetOf(const std::string& address, Resolver resolve) {
   if (absl::StartsWith(address, "unix:")) return Target{address, "localhost", 1, true};
   std::vector<std::string> names =
       absl::StrSplit(absl::StripPrefix(address, "dns:///"), ',', absl::SkipWhitespace());
   if (names.empty()) return absl::InvalidArgumentError("no server address was given");
-  std::vector<Endpoint> endpoints;
-  for (std::string& name : names) {
-    absl::StripAsciiWhitespace(&name);
-    RULECOV_ASSIGN_OR_RETURN(const std::vector<Endpoint> resolved, Resolve(name));
-    endpoints.insert(endpoints.end(), resolved.begin(), resolved.end());
-  }
+  for (std::string& name : names) absl::StripAsciiWhitespace(&name);
+  RULECOV_ASSIGN_OR_RETURN(const std::vector<Endpoint> endpoints, ResolveAll(names, resolve));
   Target target{"dns:///" + names.front(), names.front(), static_cast<int>(endpoints.size()),
                 std::ranges::all_of(endpoints, &Endpoint::loopback)};
   // One name is left to gRPC, which looks it up again as replicas come and go.
@@ -200,12 +215,13 @@ class GrpcTransport final : public Transport {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(const ChannelOptions& options) {
+absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(const ChannelOptions& options,
+                                                             Resolver resolve) {
   if (!std::ranges::all_of(options.token, absl::ascii_isgraph)) {
     return absl::InvalidArgumentError("a token is printable ASCII without spaces");
   }
-  RULECOV_ASSIGN_OR_RETURN(const Target target, TargetOf(options.address));
   RULECOV_ASSIGN_OR_RETURN(const auto credentials, ChannelCredentialsFor(options));
+  RULECOV_ASSIGN_OR_RETURN(const Target target, TargetOf(options.address, resolve));
   return std::make_unique<GrpcTransport>(
       grpc::CreateCustomChannel(target.uri, credentials, ArgumentsFor(target, options)),
       options.token, target.replicas);

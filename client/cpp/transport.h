@@ -5,10 +5,12 @@
 #include <memory>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "proto/wire/endpoint.h"
 
 namespace rulecov {
 
@@ -74,7 +76,12 @@ struct ChannelOptions {
   std::string tls_server_name;  // The first address's host if empty.
 };
 
-// Does not wait for a connection.
-absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(const ChannelOptions& options);
+// Looks up one "HOST:PORT", as Resolve does.
+using Resolver = absl::FunctionRef<absl::StatusOr<std::vector<Endpoint>>(const std::string&)>;
+
+// Does not wait for a connection. It fails as UNAVAILABLE only if nothing is wrong but that a name
+// does not resolve.
+absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(const ChannelOptions& options,
+                                                             Resolver resolve = Resolve);
 
 }  // namespace rulecov

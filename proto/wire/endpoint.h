@@ -19,7 +19,7 @@ struct Endpoint {
 };
 
 // Resolves "host:port" or "[ipv6]:port" to at least one endpoint, all of one family: IPv4 if the
-// host has both. An empty host is every interface.
+// host has both. An empty host is every interface. A lookup that fails is UNAVAILABLE.
 absl::StatusOr<std::vector<Endpoint>> Resolve(const std::string& address);
 
 // Reads a certificate, a key or tokens. An empty path gives empty text.

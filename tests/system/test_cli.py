@@ -116,6 +116,15 @@ class ScoreTest(TestCase):
         absent = f"unix:{self.folder}/absent"
         self.assert_fails(rulecov("score", DEMO, "--server", absent), "cannot reach a server")
 
+    def test_a_server_that_starts_late_is_waited_for(self):
+        address = f"unix:{self.folder}/late"
+        command = [CLI, "info", "--server", address, "--connect-for=60"]
+        client = self.enterContext(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+        with self.assertRaises(subprocess.TimeoutExpired):
+            client.wait(timeout=4)  # Longer than it waits without the flag.
+        self.enterContext(Server(listen=address))
+        self.assertEqual(client.wait(), 0)
+
     def test_output_that_cannot_be_written_is_an_error(self):
         with Path("/dev/full").open("w") as full:
             result = subprocess.run(
