@@ -87,14 +87,15 @@ void BatchRun<Rpc>::RunLane() {
 template <typename Rpc>
 absl::Status BatchRun<Rpc>::RunPiece(size_t begin, size_t end) {
   Retry retry(client_.transport(), client_.retry_options().retry_for, settings_.deadline,
-              stop_.get_token());
+              stop_.get_token(), time_limit_end_);
   for (std::vector<uint32_t> pending = Range(begin, end); !pending.empty();) {
     if (stop_.stop_requested()) return absl::CancelledError("scoring was cancelled");
     absl::Status status = Attempt(pending);
     if (std::erase_if(pending, [&](uint32_t pattern) { return delivered_[pattern] != 0; }) > 0) {
       retry.NoteProgress();
     }
-    if (!status.ok() && !retry.WaitAfter(status)) return status;
+    if (status.ok() || retry.WaitAfter(status)) continue;
+    return retry.out_of_time() ? DeliverUnfinished(pending) : status;
   }
   return absl::OkStatus();
 }
@@ -154,6 +155,13 @@ absl::Status BatchRun<Rpc>::Deliver(std::span<const uint32_t> sent, Response& re
   // Whatever its code, the sink's error must not be retried.
   stop_.request_stop();
   return absl::CancelledError();
+}
+
+template <typename Rpc>
+absl::Status BatchRun<Rpc>::DeliverUnfinished(std::span<const uint32_t> pending) {
+  Response response;
+  for (const uint32_t position : Range(0, pending.size())) response.add_unfinished(position);
+  return Deliver(pending, response);
 }
 
 template <typename Rpc>

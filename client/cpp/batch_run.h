@@ -44,6 +44,7 @@ class BatchRun {
   std::vector<uint32_t> BuildRequest(std::span<const uint32_t> pending, Request& request) const;
   // Renumbers the results from positions in `sent`, and passes them on.
   absl::Status Deliver(std::span<const uint32_t> sent, Response& response);
+  absl::Status DeliverUnfinished(std::span<const uint32_t> pending);
   void Fail(const absl::Status& status);
 
   const Client& client_;

@@ -38,7 +38,7 @@ struct ScoreSettings {
   bool want_lengths = false;  // Scores::Top needs them.
   // Work per pattern, in about nanoseconds of one core; 0 leaves it to the server.
   uint64_t work_budget = 0;
-  // Patterns not answered within this are unfinished.
+  // Patterns not answered within this are unfinished, even if a busy server never took them.
   absl::Duration time_limit = absl::InfiniteDuration();
   // Example sets that take the place of the dataset's.
   const DataSource* examples = nullptr;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/time/clock.h"
 #include "client/cpp/client.h"
 #include "client/cpp/upload_parts.h"
 #include "core/base/status_macros.h"

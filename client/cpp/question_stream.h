@@ -24,10 +24,12 @@ class QuestionStream {
         stop_(std::move(stop)) {}
 
   // `request` needs only patterns and questions. The response has one answer for each of those.
+  // Its time limit counts from this call, and holds while the server is busy.
   absl::StatusOr<v1::AskResponse> Ask(const v1::AskRequest& request);
 
  private:
-  absl::Status Open(const v1::AskRequest& request, v1::AskResponse& response);
+  absl::Status Open(const v1::AskRequest& request, absl::Time time_limit_end,
+                    v1::AskResponse& response);
   absl::Status Exchange(const v1::AskRequest& request, v1::AskResponse& response);
   absl::Status Receive(v1::AskResponse& response);
 

@@ -18,6 +18,10 @@ bool IsWorthRetrying(const absl::Status& status) {
                                 absl::IsInternal(status) || absl::IsUnknown(status));
 }
 
+bool IsBusy(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) && RetryHintOf(status);
+}
+
 }  // namespace
 
 bool Retry::WaitAfter(const absl::Status& status) {
@@ -25,17 +29,24 @@ bool Retry::WaitAfter(const absl::Status& status) {
   const absl::Time now = absl::Now();
   if (!failing_since_) failing_since_ = now;
   const absl::Time give_up = std::min(deadline_, *failing_since_ + patience_);
-  if (now >= give_up || stop_.stop_requested()) return false;
+  const bool limited = IsBusy(status) && time_limit_end_ <= give_up;
+  const absl::Time latest = limited ? time_limit_end_ : give_up;
+  if (stop_.stop_requested()) return false;
+  if (now < latest) BackOff(status, latest);
+  out_of_time_ = limited && absl::Now() >= latest && !stop_.stop_requested();
+  return now < latest && !out_of_time_;
+}
 
+void Retry::BackOff(const absl::Status& status, absl::Time latest) {
   constexpr absl::Duration kLongestWait = absl::Milliseconds(500);
   const absl::Duration first = RetryHintOf(status).value_or(absl::Milliseconds(5));
   const absl::Duration delay =
       std::max(first, std::min(first * (1 << std::min(failures_++, 10)), kLongestWait));
   // Jitter keeps clients that were refused together from returning together.
   thread_local std::minstd_rand random(std::random_device{}());
-  absl::SleepFor(std::min(delay * std::uniform_real_distribution(1.0, 1.5)(random), give_up - now));
-  transport_.AwaitConnection(std::min(give_up, absl::Now() + kLongestWait));
-  return true;
+  absl::SleepFor(
+      std::min(delay * std::uniform_real_distribution(1.0, 1.5)(random), latest - absl::Now()));
+  transport_.AwaitConnection(std::min(latest, absl::Now() + kLongestWait));
 }
 
 }  // namespace rulecov

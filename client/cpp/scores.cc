@@ -7,7 +7,7 @@ namespace rulecov {
 void Scores::Add(const v1::ScoreResponse& chunk) {
   if (!chunk.lengths().empty()) lengths.resize(counts.size());
   for (int i = 0; i < chunk.lengths_size(); ++i) lengths[chunk.patterns(i)] = chunk.lengths(i);
-  backends.insert(chunk.backend());
+  if (!chunk.backend().empty()) backends.insert(chunk.backend());
   for (int i = 0; i < chunk.patterns_size(); ++i) {
     counts[chunk.patterns(i)] = Counts{chunk.positives(i), chunk.negatives(i)};
   }

@@ -18,7 +18,7 @@ absl::StatusOr<v1::SearchResponse> Client::Search(const DatasetHandle& dataset,
   wanted.set_work_budget(settings.work_budget);
 
   const absl::Time time_limit_end = absl::Now() + settings.time_limit;
-  Retry retry(*transport_, retry_.retry_for, settings.deadline, settings.stop);
+  Retry retry(*transport_, retry_.retry_for, settings.deadline, settings.stop, time_limit_end);
   v1::SearchResponse furthest;
   absl::Status sink_status;
   // A search that is tried again starts over, and is heard of again once it has caught up.
@@ -40,7 +40,10 @@ absl::StatusOr<v1::SearchResponse> Client::Search(const DatasetHandle& dataset,
     RULECOV_RETURN_IF_ERROR(sink_status);
     if (furthest.end() != v1::SearchResponse::END_UNSPECIFIED) return furthest;
     if (status.ok()) return BrokenResults();
-    if (!retry.WaitAfter(status)) return status;
+    if (retry.WaitAfter(status)) continue;
+    if (!retry.out_of_time()) return status;
+    furthest.set_end(v1::SearchResponse::END_DEADLINE);
+    return furthest;
   }
 }
 
