@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import rulecov
+from rulecov import Measures, Question
 from rulecov.scoring import Scoring
 
 RULE = "f(X):-p(X)."
@@ -86,6 +87,56 @@ def test_retries_end(start_server):
             client.info()
         with pytest.raises(rulecov.DeadlineExceededError):
             client.upload({"p": [1]}, timeout=0.01)
+
+
+@pytest.fixture
+def busy_server(start_server):
+    """Its one call is taken until `holder` is closed."""
+    server = start_server("--max-calls=1")
+    with rulecov.connect(server.address) as client:
+        server.data = client.upload({"p": [1], "e": [(1, 1)]}, [1])
+        with server.data.questions() as server.holder:
+            server.holder.ask(Question.any(RULE))
+            yield server
+
+
+@pytest.mark.parametrize("time_limit", [0, 0.15])
+def test_a_time_limit_holds_while_the_server_is_busy(busy_server, time_limit):
+    data = busy_server.data
+    for count in (1, 70_000):  # A large batch asks for the server's limits, and goes in pieces.
+        results = data.score([RULE] * count, bitsets=True, time_limit=time_limit, timeout=20)
+        assert [each.finished for each in results] == [False] * count
+    assert data.measure("e(X,Y):-e(Y,X).", time_limit=time_limit) == [Measures("unfinished")]
+    found = data.search(time_limit=time_limit)
+    assert (found.end, found.rules) == ("deadline", [])
+    with data.questions() as stream:
+        answers = stream.ask(Question.any(RULE), Question.covered(RULE), time_limit=time_limit)
+        assert [each is rulecov.UNFINISHED for each in answers] == [True, True]
+        threading.Timer(0.1, busy_server.holder.close).start()
+        assert stream.ask(Question.covered(RULE), time_limit=50) == [1]
+
+
+def test_a_time_limit_hides_no_error(busy_server):
+    data = busy_server.data
+    with pytest.raises(rulecov.DeadlineExceededError):
+        data.score(RULE, time_limit=50, timeout=0.1)
+    data.client.transport.retry_for = 0.2
+    with pytest.raises(rulecov.ResourceExhaustedError):
+        data.score(RULE, time_limit=50)
+    busy_server.kill()
+    with pytest.raises(rulecov.UnavailableError):
+        data.score(RULE, time_limit=0.01)
+    with pytest.raises(rulecov.UnavailableError):
+        busy_server.holder.ask(Question.any(RULE), time_limit=0.01)
+
+
+def test_a_time_limit_holds_with_one_replica_busy_and_one_lost(busy_server, start_server):
+    other = start_server()
+    with rulecov.connect([busy_server.address, other.address], retry_for=0) as client:
+        data = client.upload({"p": [1]}, [1])
+        other.kill()
+        # The replicas take turns to be first.
+        assert [data.score(RULE, time_limit=0)[0].finished for _ in range(2)] == [False, False]
 
 
 def test_a_batch_larger_than_a_message_is_divided(start_server):

@@ -14,7 +14,7 @@ from rulecov.in_process import InProcessChannel
 from rulecov.local import LocalServer
 from rulecov.options import checked_bound, checked_seconds
 from rulecov.tensor import Layout, checked_sizes, encode_layout
-from rulecov.transport import Operation, Transport, UploadParts
+from rulecov.transport import Operation, TimeLimit, Transport, UploadParts
 from rulecov.upload import Examples, Name, Snapshot, Table
 from rulecov.v1 import data_pb2, service_pb2, tensor_pb2
 
@@ -108,8 +108,9 @@ class Client:
     def close(self) -> None:
         self.transport.close()
 
-    def operation(self, timeout: float | None = None) -> Operation:
-        return Operation(self.transport, self.timeout if timeout is None else timeout)
+    def operation(self, timeout: float | None = None, time_limit: float | None = None) -> Operation:
+        timeout = self.timeout if timeout is None else timeout
+        return Operation(self.transport, timeout, TimeLimit(time_limit))
 
     def upload(
         self,

@@ -80,8 +80,9 @@ class Dataset:
         )
         if positives is not None or negatives is not None:
             options.examples.extend(Snapshot({}, positives, negatives).parts())
-        with self.client.operation(timeout) as operation:
-            return Scoring(Batch(rules), options, time_limit, self.parts).run(operation)
+        scoring = Scoring(Batch(rules), options, self.parts)
+        with self.client.operation(timeout, time_limit) as operation:
+            return scoring.run(operation)
 
     def top(
         self,
@@ -99,7 +100,7 @@ class Dataset:
         options = score_pb2.ScoreRequest(
             dataset_id=self.id, want_lengths=True, work_budget=checked_budget(work_budget)
         )
-        scoring = Scoring(Batch(rules), options, None, self.parts)
+        scoring = Scoring(Batch(rules), options, self.parts)
         with self.client.operation(timeout) as operation:
             results = scoring.run(operation)
         if not results.finished.all():
@@ -150,8 +151,8 @@ class Dataset:
             max_variables=checked_bound("max_vars", max_vars, INVALID_SEARCH, bits=32),
         )
         request.space.MergeFrom(bounds)
-        with self.client.operation(timeout) as operation:
-            return search(operation, request, time_limit, self.parts, not_applied, on_progress)
+        with self.client.operation(timeout, time_limit) as operation:
+            return search(operation, request, self.parts, not_applied, on_progress)
 
     def questions(self, aliases: Mapping[str, str] | None = None) -> QuestionStream:
         """A stream for small questions. `aliases` names relations, as {"neg_fact": "neg(f)"}."""
@@ -182,8 +183,9 @@ class Dataset:
             cap=checked_bound("cap", cap),
             work_budget=checked_budget(work_budget),
         )
-        with self.client.operation(timeout) as operation:
-            return measure(operation, Batch(rules), options, time_limit, self.parts)
+        batch = Batch(rules)
+        with self.client.operation(timeout, time_limit) as operation:
+            return measure(operation, batch, options, self.parts)
 
     def delete(self) -> None:
         """Frees it on each address. Scoring it again uploads it again."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulecov.batch import Indices
 from rulecov.pieces import Batch
-from rulecov.transport import Attempt, Operation, TimeLimit, UploadParts
+from rulecov.transport import Attempt, Operation, UploadParts
 from rulecov.v1.measure_pb2 import MeasureRequest, MeasureResponse
 
 
@@ -40,21 +40,16 @@ class Measures(NamedTuple):
 
 
 def measure(
-    operation: Operation,
-    batch: Batch,
-    options: MeasureRequest,
-    time_limit: float | None,
-    parts: UploadParts | None,
+    operation: Operation, batch: Batch, options: MeasureRequest, parts: UploadParts | None
 ) -> list[Measures]:
     """`options` is a request with all but the rules."""
-    limit = TimeLimit(time_limit)
     results = [Measures("unfinished")] * len(batch)
 
     def send(attempt: Attempt, pending: Indices) -> Iterator[Indices]:
         request = MeasureRequest()
         request.CopyFrom(options)
         batch.write(request, pending)
-        request.time_limit_micros = limit.micros_left()
+        request.time_limit_micros = attempt.time_limit.micros_left()
         for reply in attempt.stream_on_dataset("Measure", request, MeasureResponse, parts):
             exact, stopped, unfinished = (
                 pending[np.asarray(each, np.intp)]

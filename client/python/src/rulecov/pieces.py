@@ -10,7 +10,7 @@ import numpy as np
 
 from rulecov.batch import FlatBatch, Indices
 from rulecov.errors import RulecovError, RuleError
-from rulecov.transport import Attempt, Operation
+from rulecov.transport import Attempt, Operation, OutOfTimeError
 from rulecov.values import CHUNK_BYTES
 
 Rules = str | Iterable[str] | FlatBatch
@@ -62,7 +62,10 @@ class Batch:
     def answer(
         self, operation: Operation, send: Callable[[Attempt, Indices], Iterable[Indices]]
     ) -> None:
-        """Calls `send` with rules to ask for; it yields those that each reply has answered."""
+        """Calls `send` with rules to ask for; it yields those that each reply has answered.
+
+        Rules that wait for a busy server until the time limit get no reply.
+        """
         is_answered = np.zeros(len(self), bool)
 
         def resume(attempt: Attempt, piece: Indices) -> None:
@@ -76,9 +79,16 @@ class Batch:
                 ) from None
 
         def finish(piece: Indices) -> None:
-            operation.retry(lambda attempt: resume(attempt, piece))
+            try:
+                operation.retry(lambda attempt: resume(attempt, piece))
+            except OutOfTimeError:
+                is_answered[piece] = True  # Other pieces may be running, and still bring results.
 
-        operation.run_all(finish, self._pieces(operation))
+        try:
+            pieces = self._pieces(operation)
+        except OutOfTimeError:
+            return
+        operation.run_all(finish, pieces)
         if not is_answered.all():
             raise RulecovError(f"the server did not answer rule {is_answered.argmin()}", "INTERNAL")
 

@@ -12,7 +12,7 @@ from rulecov.in_process import InProcessChannel, RelayedCall
 from rulecov.open_call import OpenCall
 from rulecov.options import checked_budget, checked_count
 from rulecov.pieces import check_texts, list_rules
-from rulecov.transport import Attempt, Operation, TimeLimit, Transport, UploadParts
+from rulecov.transport import Attempt, Operation, OutOfTimeError, TimeLimit, Transport, UploadParts
 from rulecov.v1 import ask_pb2
 from rulecov.v1.ask_pb2 import AskRequest, AskResponse
 from rulecov.values import is_integer_type
@@ -106,6 +106,11 @@ def _value_of(answer: ask_pb2.Answer) -> int | Unfinished:
     return UNFINISHED
 
 
+def _limit_of(request: AskRequest, began: float) -> TimeLimit:
+    micros = request.time_limit_micros
+    return TimeLimit(micros / 1e6 - (time.monotonic() - began) if micros else None)
+
+
 class QuestionStream:
     """Made by `Dataset.questions`. One thread at a time may use it.
 
@@ -164,6 +169,7 @@ class QuestionStream:
     def exchange(self, request: AskRequest) -> AskResponse:
         """Sends one of the API's own messages, which may hold a flat batch."""
         encoded = request.SerializeToString()
+        began = time.monotonic()
         # Unless its answer is read, the call is out of step and must not be used again.
         call, self._call = self._call, None
         if call is not None:
@@ -175,12 +181,17 @@ class QuestionStream:
                 raise
             except errors.RulecovError:
                 pass  # A new call shows whether the fault lasts.
-        return Operation(self._transport, None).retry(lambda attempt: self._open(attempt, encoded))
+        operation = Operation(self._transport, None, _limit_of(request, began))
+        try:
+            return operation.retry(lambda attempt: self._open(attempt, encoded))
+        except OutOfTimeError:
+            return AskResponse(answers=[{"unfinished": {}}] * len(request.questions))
 
     def _open(self, attempt: Attempt, request: bytes) -> AskResponse:
         call = attempt.open("Ask")
-        # Two encoded messages, end to end, are their merger.
-        response = AskResponse.FromString(call.exchange(request + self._opening))
+        left = AskRequest(time_limit_micros=attempt.time_limit.micros_left()).SerializeToString()
+        # Encoded messages, end to end, are their merger.
+        response = AskResponse.FromString(call.exchange(request + self._opening + left))
         self._transport.has_answered = True
         for part in self._parts() if response.dataset_needed and self._parts else ():
             message = AskRequest(upload=part).SerializeToString()
@@ -201,9 +212,8 @@ class InProcessQuestionStream(QuestionStream):
         if (reply := channel.ask_briefly(request.SerializeToString() + self._opening)) is not None:
             return AskResponse.FromString(reply)
         if request.time_limit_micros:
-            left = TimeLimit(request.time_limit_micros / 1e6 - (time.monotonic() - began))
             request = copy.deepcopy(request)
-            request.time_limit_micros = left.micros_left()
+            request.time_limit_micros = _limit_of(request, began).micros_left()
         # An open call has a thread, which would outlive the client.
         with self:
             return super().exchange(request)

@@ -10,23 +10,16 @@ import numpy as np
 from rulecov.batch import Indices
 from rulecov.pieces import Batch
 from rulecov.results import Results
-from rulecov.transport import Attempt, Operation, TimeLimit, UploadParts
+from rulecov.transport import Attempt, Operation, UploadParts
 from rulecov.v1.score_pb2 import ScoreRequest, ScoreResponse
 
 
 class Scoring:
     """Gathers the replies to one batch. `options` is a request with all but the rules."""
 
-    def __init__(
-        self,
-        batch: Batch,
-        options: ScoreRequest,
-        time_limit: float | None,
-        parts: UploadParts | None,
-    ) -> None:
+    def __init__(self, batch: Batch, options: ScoreRequest, parts: UploadParts | None) -> None:
         self._batch = batch
         self._options = options
-        self._time_limit = TimeLimit(time_limit)
         self._parts = parts
         self._finished = np.zeros(len(batch), bool)
         self._counts = np.zeros((2, len(batch)), np.int64)
@@ -45,7 +38,7 @@ class Scoring:
         request = ScoreRequest()
         request.CopyFrom(self._options)
         self._batch.write(request, pending)
-        request.time_limit_micros = self._time_limit.micros_left()
+        request.time_limit_micros = attempt.time_limit.micros_left()
         for reply in attempt.stream_on_dataset("Score", request, ScoreResponse, self._parts):
             rules = pending[np.asarray(reply.patterns, np.intp)]
             self._store(rules, reply)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rulecov.errors import RulecovError
 from rulecov.ranking import Merit
-from rulecov.transport import Attempt, Operation, TimeLimit, UploadParts
+from rulecov.transport import Attempt, Operation, OutOfTimeError, UploadParts
 from rulecov.v1 import search_pb2
 from rulecov.v1.search_pb2 import SearchRequest, SearchResponse
 
@@ -49,16 +49,14 @@ class Search:
 def search(
     operation: Operation,
     request: SearchRequest,
-    time_limit: float | None,
     parts: UploadParts | None,
     not_applied: list[str],
     on_progress: Callable[[Search], object] | None,
 ) -> Search:
-    limit = TimeLimit(time_limit)
     furthest = SearchResponse()
 
     def send(attempt: Attempt) -> None:
-        request.time_limit_micros = limit.micros_left()
+        request.time_limit_micros = attempt.time_limit.micros_left()
         request.can_upload = False
         for state in attempt.stream_on_dataset("Search", request, SearchResponse, parts):
             # A search that is tried again starts over, and is heard of once it has caught up.
@@ -68,7 +66,10 @@ def search(
                     on_progress(_decode(state, not_applied))
             furthest.end = state.end
 
-    operation.retry(send)
+    try:
+        operation.retry(send)
+    except OutOfTimeError:
+        furthest.end = SearchResponse.END_DEADLINE
     if not furthest.end:
         raise RulecovError("the server ended the search without an answer", "DATA_LOSS")
     return _decode(furthest, not_applied)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import queue
 import random
 import threading
@@ -70,10 +71,17 @@ class TimeLimit:
     def __init__(self, seconds: float | None) -> None:
         self._end = time.monotonic() + checked_seconds("time_limit", seconds)
 
+    def seconds_left(self) -> float:
+        return max(self._end - time.monotonic(), 0)
+
     def micros_left(self) -> int:
         """As a request's `time_limit_micros`, where 0 is no limit."""
-        micros = (self._end - time.monotonic()) * 1e6
+        micros = self.seconds_left() * 1e6
         return 0 if micros >= 2**63 else int(max(micros, 1))
+
+
+class OutOfTimeError(Exception):
+    """The time limit passed while the server was busy. What it has not answered is unfinished."""
 
 
 class Operation:
@@ -82,10 +90,13 @@ class Operation:
     Leaving its `with` block, by Ctrl-C too, cancels the calls that still run.
     """
 
-    def __init__(self, transport: Transport, timeout: float | None) -> None:
+    def __init__(
+        self, transport: Transport, timeout: float | None, time_limit: TimeLimit | None = None
+    ) -> None:
         if transport.is_closed:
             raise errors.RulecovError("the client is closed", "CLOSED")
         self.transport = transport
+        self.time_limit = time_limit or TimeLimit(None)
         self._deadline = None
         if (seconds := checked_seconds("timeout", timeout)) < _ENDLESS_SECONDS:
             self._deadline = time.monotonic() + seconds
@@ -119,22 +130,30 @@ class Operation:
         return self.retry(lambda attempt: attempt.call(method, request, reply_type))
 
     def retry(self, work: Callable[[Attempt], T]) -> T:
-        """Runs `work` on one channel after another, until it succeeds or is refused for good."""
+        """Runs `work` on one channel after another, until it succeeds or is refused for good.
+
+        Raises `OutOfTimeError` if the operation has a time limit, and a busy server outlasts it.
+        """
         channels = self.transport.channels
         turn = next(self.transport.turns)
         failing_since = 0.0
         failures = 0
+        busy: dict[Channel, bool] = {}
         while True:
-            attempt = Attempt(self, channels[turn % len(channels)])
+            channel = channels[turn % len(channels)]
+            attempt = Attempt(self, channel)
             try:
                 return work(attempt)
             except errors.RulecovError as error:
                 if failures == 0 or attempt.has_replied:
                     failing_since, failures = time.monotonic(), 0
+                busy[channel] = isinstance(error, errors.ResourceExhaustedError)
                 turn += 1
                 failures += 1
                 if failures >= len(channels) or not _is_transient(error):
-                    self._back_off(error, failures // len(channels), failing_since)
+                    self._back_off(
+                        error, failures // len(channels), failing_since, any(busy.values())
+                    )
 
     def run_all(self, work: Callable[[T], None], pieces: Sequence[T]) -> None:
         """Runs `work` on each piece, as many at once as the batch is spread over."""
@@ -150,7 +169,9 @@ class Operation:
                 self.cancel()  # Or the pool would wait for the other calls.
                 raise
 
-    def _back_off(self, error: errors.RulecovError, rounds: int, failing_since: float) -> None:
+    def _back_off(
+        self, error: errors.RulecovError, rounds: int, failing_since: float, is_busy: bool
+    ) -> None:
         transport = self.transport
         if not _is_transient(error) or transport.is_closed:
             raise error
@@ -159,15 +180,19 @@ class Operation:
         patience = transport.retry_for
         if not transport.has_answered and error.retry_after is None:
             patience = min(patience, _FIRST_CONTACT_SECONDS)
-        if time.monotonic() - failing_since >= patience:
+        # A server that cannot be reached is an error, whatever the time limit.
+        until_limit = self.time_limit.seconds_left() if is_busy else math.inf
+        if until_limit > 0 and time.monotonic() - failing_since >= patience:
             raise error
         delay = min(_FIRST_DELAY * 2 ** min(rounds, 10), _LONGEST_DELAY) * random.uniform(0.5, 1)
-        delay = max(delay, error.retry_after or 0)
+        delay = min(max(delay, error.retry_after or 0), until_limit)
         if (left := self.seconds_left()) is not None and left <= delay:
             message = f"the timeout leaves no time to try again after: {error}"
             raise errors.DeadlineExceededError(message, "DEADLINE_EXCEEDED") from error
         if self._cancelled.wait(delay):
             raise error
+        if delay == until_limit:
+            raise OutOfTimeError from error
 
 
 def _is_transient(error: errors.RulecovError) -> bool:
@@ -180,6 +205,7 @@ class Attempt:
     def __init__(self, operation: Operation, channel: Channel) -> None:
         self._operation = operation
         self._channel = channel
+        self.time_limit = operation.time_limit
         self.has_replied = False
 
     def call(
