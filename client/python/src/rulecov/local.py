@@ -33,7 +33,16 @@ class LocalServer:
 
     def __init__(self, flags: Sequence[str]) -> None:
         program = find_program("rulecov-server")
-        with ExitStack() as kept, ExitStack() as starting:
+        kept = ExitStack()
+        self.close = weakref.finalize(self, kept.close)
+        try:
+            self._start(program, flags, kept)
+        except BaseException:
+            self.close()
+            raise
+
+    def _start(self, program: str, flags: Sequence[str], kept: ExitStack) -> None:
+        with ExitStack() as starting:
             self._log = kept.enter_context(tempfile.TemporaryFile())
             path = starting.enter_context(tempfile.TemporaryDirectory(prefix="rulecov-"))
             folder = _hold(path, starting)
@@ -51,14 +60,13 @@ class LocalServer:
                 start_new_session=True,
             )
             kept.callback(_stop, self._process)
+            _SERVERS.add(self)
             assert self._process.stdout is not None
             if not self._process.stdout.readline():
                 self._process.wait()
                 self.check_running()
             # Linux lets only this user's processes follow such a link.
             self.address = f"unix:{Path('/proc/self/fd').resolve()}/{_hold(socket, kept)}"
-            self.close = weakref.finalize(self, kept.pop_all().close)
-        _SERVERS.add(self)
 
     @property
     def pid(self) -> int:
