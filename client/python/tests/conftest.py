@@ -1,6 +1,7 @@
 """The tests run against the real `rulecov-server` and `rulecov`, which must be on PATH."""
 
 import itertools
+import os
 import signal
 import subprocess
 import types
@@ -11,6 +12,24 @@ import rulecov
 
 # A background job inherits an ignored SIGINT, and the tests of Ctrl-C would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return forbid_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return forbid_skip((yield))
+
+
+def forbid_skip(report):
+    is_skip = report.skipped and not hasattr(report, "wasxfail")
+    if is_skip and os.environ.get("RULECOV_NO_SKIPS") == "1":
+        report.outcome = "failed"
+        report.longrepr = f"RULECOV_NO_SKIPS=1 forbids this: {report.longrepr[-1]}"
+    return report
 
 
 @pytest.fixture(scope="session", params=["server", "in_process"])
