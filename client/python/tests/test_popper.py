@@ -9,6 +9,7 @@ import pytest
 from bitarray import bitarray
 
 from rulecov import popper
+from rulecov.popper.__main__ import main
 from rulecov.popper.rules import has_redundant_literal
 
 HEAD = ("f", (0,))
@@ -120,19 +121,33 @@ def test_redundant_literals(head, edges, redundant):
     assert has_redundant_literal((head, frozenset(("e", edge) for edge in edges))) == redundant
 
 
+PRINTERS = ["popper.state", "popper.combiner_size", "popper.combiner_mdl"]
+
+
+def print_hypothesis(prog, size, score, settings, noisy):
+    print("hypothesis", *score, size, noisy)
+
+
 def pretend_popper(monkeypatch):
     modules = {
         "popper.loop": {"Tester": "Popper's own"},
-        "popper.util": {"canonicalise_prog_hash": lambda prog, max_vars: prog},
+        "popper.logger": {"out": print},
+        "popper.util": {
+            "canonicalise_prog_hash": lambda prog, max_vars: prog,
+            "calc_prog_size": lambda prog: sum(1 + len(body) for _, body in prog),
+            "print_incomplete_solution": print_hypothesis,
+            "print_prog_score": lambda prog, score, settings, noisy: print("solution", *score),
+        },
+        **{name: {"print_incomplete_solution": print_hypothesis} for name in PRINTERS},
         "janus_swi": {"query_once": lambda goal, names: {"truth": names["N"] == "succ"}},
     }
     for name, members in modules.items():
         monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(**members, __spec__=None))
 
 
-def write_task(folder, facts, **settings):
+def write_task(folder, facts, examples="pos(f(a)).", **settings):
     (folder / "bk.pl").write_text(facts)
-    (folder / "exs.pl").write_text("pos(f(a)).")
+    (folder / "exs.pl").write_text(examples)
     return make_settings(bk_file=folder / "bk.pl", ex_file=folder / "exs.pl", **settings)
 
 
@@ -166,6 +181,69 @@ def test_without_a_client_it_runs_in_process_if_it_can(monkeypatch, tmp_path, ca
         tester = sys.modules["popper.loop"].Tester(write_task(tmp_path, "even(a)."), None)
         assert tester.test_prog(program([EVEN])).tp == 1
     assert ("starting a private server" in caplog.text) != has_library
+
+
+P, Q, R = ((name, (0,)) for name in "pqr")
+# As the joiner makes them: 40 atoms and 20 join variables, in parts that are each small.
+JOINED = [Q, *((name, (0, n)) for n in range(1, 21) for name in ("e", "g"))]
+SMALL_TASK = (
+    "p(a). q(a). q(b). q(c). r(a). r(b). r(d). e(a,x). e(b,x). e(d,x). g(a,x). g(b,y). g(d,x).",
+    "pos(f(a)). pos(f(b)). neg(f(c)). neg(f(d)).",
+)
+
+
+@pytest.mark.parametrize("printer", PRINTERS)
+@pytest.mark.parametrize(
+    ("bodies", "noisy", "claim", "truth"),
+    [
+        ([[P]], False, (2, 0, 2, 0), (1, 1, 2, 0)),
+        ([[Q, R]], False, (2, 0, 2, 0), (2, 0, 2, 0)),
+        ([[P]], False, (1, 1, 2, 0), (1, 1, 2, 0)),
+        ([[P], [Q], [R]], True, (2, 0, 1, 1), (2, 0, 0, 2)),
+        ([JOINED], False, (2, 0, 2, 0), (1, 1, 2, 0)),
+    ],
+)
+def test_the_printed_counts_are_true(
+    monkeypatch, tmp_path, capsys, printer, bodies, noisy, claim, truth
+):
+    found = list(program(*bodies))
+
+    def search(settings):
+        tester = sys.modules["popper.loop"].Tester(settings, None)
+        sys.modules[printer].print_incomplete_solution(found, 99, claim, settings, noisy)
+        # What the tester has been asked changes its later answers, and so the search.
+        assert tester.lookahead.round_trips == 0
+        return found, claim
+
+    pretend_popper(monkeypatch)
+    task = write_task(tmp_path, *SMALL_TASK, noisy=noisy, show_stats=False)
+    sys.modules["popper.util"].Settings = types.SimpleNamespace(from_args=lambda: task)
+    sys.modules["popper.loop"].popper = search
+    monkeypatch.setattr(sys, "argv", ["rulecov-popper", str(tmp_path)])
+    with pytest.raises(SystemExit) as ending:
+        main()
+
+    printed = capsys.readouterr()
+    counts, size = " ".join(map(str, truth)), sum(1 + len(body) for body in bodies)
+    first, *notes, last = printed.out.splitlines()
+    assert (first, last) == (f"hypothesis {counts} {size} {noisy}", f"solution {counts}")
+    claimed = "Popper claimed TP:{} FN:{} TN:{} FP:{}".format(*claim)
+    if claim == truth:
+        assert (ending.value.code, notes, printed.err) == (0, [], "")
+    else:
+        assert ending.value.code == 3 and claimed in notes[0] and claimed in printed.err
+    assert sys.modules[printer].print_incomplete_solution is print_hypothesis
+
+
+def test_a_script_can_recount(client, monkeypatch, tmp_path):
+    pretend_popper(monkeypatch)
+    with popper.testing_with(client) as recount:
+        sys.modules["popper.loop"].Tester(write_task(tmp_path, *SMALL_TASK), None)
+        assert recount(program([P], [R])) == popper.Score(tp=2, fn=0, tn=1, fp=1)
+        assert recount(program()) == (0, 2, 2, 0)
+        # Each atom alone covers b too.
+        linked = [("e", (0, 1)), ("g", (2, 3)), ("g", (0, 1)), ("e", (2, 1))]
+        assert recount(program(linked)) == (1, 1, 1, 1)
 
 
 def test_credentials_need_a_server():

@@ -8,7 +8,9 @@ from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
 import rulecov
-from rulecov.popper import testing_with
+from rulecov.popper import Score, testing_with
+
+_FALSE_CLAIM = 3
 
 
 def _parse_own_flags() -> argparse.Namespace:
@@ -47,22 +49,32 @@ def _connect(flags: argparse.Namespace) -> AbstractContextManager[rulecov.Client
     )
 
 
-def _learn(flags: argparse.Namespace) -> None:
+def _learn(flags: argparse.Namespace) -> int:
+    """Returns the exit status."""
     loop, util = import_module("popper.loop"), import_module("popper.util")
     settings = util.Settings.from_args()
-    with _connect(flags) as client, testing_with(client):
-        program, score = loop.popper(settings)
+    with _connect(flags) as client, testing_with(client) as recount:
+        program, claim = loop.popper(settings)
+        score = recount(program) if program else None
     if program:
         util.print_prog_score(program, score, settings, settings.noisy)
     else:
         print("NO SOLUTION")
     if settings.show_stats:
         import_module("popper.stats").show()
+    if score is None or score == tuple(claim):
+        return 0
+    print(
+        f"rulecov-popper: this is not the solution that Popper claims: it has {score}, "
+        f"and Popper claimed {Score(*claim)}",
+        file=sys.stderr,
+    )
+    return _FALSE_CLAIM
 
 
 def main() -> None:
     try:
-        _learn(_parse_own_flags())
+        sys.exit(_learn(_parse_own_flags()))
     except ModuleNotFoundError as error:
         sys.exit(f"rulecov-popper: {error}; install Popper in this Python environment")
     except (rulecov.RulecovError, OSError) as error:

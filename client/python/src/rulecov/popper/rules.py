@@ -42,6 +42,18 @@ def linked_to(variables: Iterable[int], body: Body) -> Body:
     return body - apart if apart else body
 
 
+def independent_parts(rule: Rule) -> Iterator[Rule]:
+    """Rules that share only the head's variables. The rule covers what all of them cover."""
+    head, body = rule
+    bound = set(head[1]) if head else set()
+    parts: list[Body] = []
+    for literal in body:
+        joins = set(literal[1]) - bound
+        apart = [part for part in parts if joins.isdisjoint(variables_of(part))]
+        parts = [*apart, frozenset([literal]).union(*set(parts).difference(apart))]
+    return ((head, part) for part in parts)
+
+
 def has_redundant_literal(rule: Rule) -> bool:
     """Whether the rule theta-subsumes itself less one literal."""
     head, body = rule

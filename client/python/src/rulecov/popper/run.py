@@ -4,42 +4,65 @@ from __future__ import annotations
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from typing import Any
 
 from rulecov.client import Client, connect
 from rulecov.dataset import Dataset
-from rulecov.errors import DataError, UnavailableError
+from rulecov.errors import DataError, InvalidArgumentError, UnavailableError
+from rulecov.popper.recount import Score, recount
+from rulecov.popper.rules import Literal, Program
 from rulecov.popper.tester import Tester, UnsupportedTaskError
 
 _LOG = logging.getLogger(__name__)
+# Each has its own binding of the function that prints "New best hypothesis".
+_PRINTERS = ("popper.state", "popper.combiner_size", "popper.combiner_mdl")
 
 
 @contextlib.contextmanager
-def testing_with(client: Client | None = None) -> Iterator[None]:
+def testing_with(client: Client | None = None) -> Iterator[Callable[[Program], Score]]:
     """Within this block, `popper.loop.popper(settings)` tests its rules with rulecov.
 
-    Without a client, rulecov runs in this process, which is fastest.
+    Without a client, rulecov runs in this process, which is fastest. The hypotheses that Popper
+    prints get their true counts. The score that it returns may be false, so the block's value is a
+    function that recounts a program on the latest task.
     """
-    loop: Any = import_module("popper.loop")
-    original = loop.Tester
+    loop, util, logger = (import_module(f"popper.{name}") for name in ("loop", "util", "logger"))
+    task: tuple[Dataset, Literal] | None = None
+
+    def make_tester(settings: Any, state: Any) -> Tester:
+        nonlocal task
+        data = _load_task(scorer, settings)
+        variant_key = partial(util.canonicalise_prog_hash, max_vars=settings.max_vars)
+        tester = Tester(settings, state, data, variant_key)
+        opened.enter_context(tester.lookahead.stream)
+        task = data, settings.head_literal
+        return tester
+
+    def true_score(program: Program) -> Score:
+        if task is None:
+            raise InvalidArgumentError("Popper has not loaded a task yet", "NO_TASK")
+        return recount(*task, program)
+
+    # Popper's state keeps the claim, because its search depends on it.
+    def print_hypothesis(program: Program, size: int, claim: Any, *style: Any) -> None:
+        score = true_score(program)
+        util.print_incomplete_solution(program, util.calc_prog_size(program), score, *style)
+        if score != tuple(claim):
+            logger.out(f"rulecov recounted that hypothesis; Popper claimed {Score(*claim)}")
+
+    def replace(module: Any, name: str, value: object) -> None:
+        opened.callback(setattr, module, name, getattr(module, name))
+        setattr(module, name, value)
+
     with contextlib.ExitStack() as opened:
         scorer = client or opened.enter_context(_connect_locally())
-
-        def make_tester(settings: Any, state: Any) -> Tester:
-            variant_key = import_module("popper.util").canonicalise_prog_hash
-            data = _load_task(scorer, settings)
-            tester = Tester(settings, state, data, partial(variant_key, max_vars=settings.max_vars))
-            opened.enter_context(tester.lookahead.stream)
-            return tester
-
-        loop.Tester = make_tester
-        try:
-            yield
-        finally:
-            loop.Tester = original
+        replace(loop, "Tester", make_tester)
+        for printer in _PRINTERS:
+            replace(import_module(printer), "print_incomplete_solution", print_hypothesis)
+        yield true_score
 
 
 def _connect_locally() -> Client:
