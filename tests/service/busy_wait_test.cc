@@ -35,6 +35,7 @@ class FullServerTest : public testing::Test {
 
   TestServer server_{{.threads = 1, .max_calls = 1}};
   Client client_ = server_.Connect();
+  Client impatient_ = server_.Connect(kShortLimit);
   DatasetHandle dataset_ = client_.Upload(SmallData()).value();
   std::future<absl::Status> held_;
 };
@@ -73,9 +74,9 @@ TEST_F(FullServerTest, QuestionsAreUnfinishedAndTheStreamGoesOn) {
 }
 
 TEST_F(FullServerTest, WhatEndsBeforeTheTimeLimitIsStillAnError) {
-  const Client impatient = server_.Connect(kShortLimit);
   ScoreSettings settings{.time_limit = absl::Hours(1)};
-  EXPECT_EQ(ReasonOf(impatient.ScoreAll(dataset_, SmallBatch(3), settings).status()), "OVERLOADED");
+  EXPECT_EQ(ReasonOf(impatient_.ScoreAll(dataset_, SmallBatch(3), settings).status()),
+            "OVERLOADED");
   settings.deadline = absl::Now() + kShortLimit;
   EXPECT_FALSE(client_.ScoreAll(dataset_, SmallBatch(3), settings).ok());
 }
