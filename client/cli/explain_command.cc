@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <numeric>
+#include <ranges>
 
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
@@ -22,10 +22,10 @@ absl::StatusOr<std::vector<uint32_t>> ChooseRules(const ExplainFlags& flags,
     chosen.insert(number - 1);
   }
   if (chosen.empty()) {
-    std::vector<uint32_t> order(times.size());
-    std::iota(order.begin(), order.end(), 0);
+    auto order =
+        std::views::iota(size_t{0}, times.size()) | std::ranges::to<std::vector<uint32_t>>();
     std::ranges::sort(order, std::greater(), [&](uint32_t rule) { return times[rule]; });
-    chosen.insert(order.begin(), order.begin() + std::min<size_t>(flags.slowest, order.size()));
+    chosen.insert_range(order | std::views::take(flags.slowest));
   }
   return std::vector(chosen.begin(), chosen.end());
 }
@@ -34,13 +34,18 @@ std::string Micros(absl::Duration time) {
   return absl::StrFormat("%.1f µs", absl::ToDoubleMicroseconds(time));
 }
 
-std::string Overview(std::vector<absl::Duration> times, absl::Duration total) {
+absl::Duration Total(std::span<const absl::Duration> times) {
+  return std::ranges::fold_left(times, absl::ZeroDuration(), std::plus());
+}
+
+std::string Overview(std::vector<absl::Duration> times) {
   std::ranges::sort(times);
-  const auto slow = times.end() - (times.size() + 99) / 100;
+  const absl::Duration total = Total(times);
+  const absl::Duration slow = Total(std::span(times).last((times.size() + 99) / 100));
   return absl::StrFormat(
       "%d rules in %s on one core; the median takes %s, and the slowest 1%% take %.0f%%\n",
       times.size(), Micros(total), Micros(times[times.size() / 2]),
-      100 * absl::FDivDuration(std::accumulate(slow, times.end(), absl::ZeroDuration()), total));
+      100 * absl::FDivDuration(slow, total));
 }
 
 std::string Describe(const Explanation& explanation, const RuleOrigin& origin,
@@ -72,7 +77,7 @@ absl::StatusOr<ExitCode> RunExplain(const TaskFlags& task, const ExplainFlags& f
 
     const std::vector<absl::Duration> times = TimePatterns(**batch, flags.work_budget);
     RULECOV_ASSIGN_OR_RETURN(const std::vector<uint32_t> chosen, ChooseRules(flags, times));
-    text = Overview(times, std::accumulate(times.begin(), times.end(), absl::ZeroDuration()));
+    text = Overview(times);
     for (const Explanation& each : Explain(**batch, flags.work_budget, chosen)) {
       text += Describe(each, rules.origins[each.pattern], times[each.pattern]);
     }

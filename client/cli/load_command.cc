@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ranges>
 #include <thread>
 
 #include "absl/strings/str_format.h"
@@ -27,7 +28,7 @@ absl::StatusOr<std::vector<Question>> MakeQuestions(const std::shared_ptr<const 
   RULECOV_ASSIGN_OR_RETURN(const DatasetHandle dataset, local.Upload(data));
   const absl::StatusOr<Scores> all = local.ScoreAll(dataset, rules.batch);
   if (!all.ok()) return rules.Locate(all.status());
-  if (std::ranges::count(all->counts, std::optional<Counts>()) > 0) {
+  if (std::ranges::contains(all->counts, std::optional<Counts>())) {
     return absl::InvalidArgumentError("some rules do not finish, so answers cannot be checked");
   }
   constexpr size_t kMostQuestions = 256;
@@ -54,8 +55,8 @@ struct Tally {
   absl::Status first_failure;
 
   void Merge(const Tally& other) {
-    exact_ms.insert(exact_ms.end(), other.exact_ms.begin(), other.exact_ms.end());
-    refused_ms.insert(refused_ms.end(), other.refused_ms.begin(), other.refused_ms.end());
+    exact_ms.append_range(other.exact_ms);
+    refused_ms.append_range(other.refused_ms);
     wrong += other.wrong;
     failed += other.failed;
     first_failure.Update(other.first_failure);
@@ -153,8 +154,7 @@ absl::Status PrintTally(Tally& tally, double seconds, size_t batch_size, Format 
     };
     return Print({{"figure", "value"}, figures.size(), cell}, format);
   }
-  std::vector<const char*> names(figures.size());
-  std::ranges::transform(figures, names.begin(), [](const auto& figure) { return figure.first; });
+  const auto names = figures | std::views::keys | std::ranges::to<std::vector>();
   return Print({names, 1, [&](size_t, size_t column) { return figures[column].second; }}, format);
 }
 

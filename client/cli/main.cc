@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <functional>
-#include <iostream>
 
 #include "client/cli/commands.h"
 #include "client/cli/flag_groups.h"
+#include "client/cli/messages.h"
 #include "core/search/search.h"
 #include "server/control/host.h"
 
@@ -39,7 +39,7 @@ class CommandLine {
       return app_.exit(error) == 0 ? kExitSuccess : kExitUsage;
     }
     if (result_.ok()) return *result_;
-    std::cerr << Printable(std::string(result_.status().message())) << '\n';
+    PrintToStderr("{}\n", Printable(std::string(result_.status().message())));
     return kExitError;
   }
 

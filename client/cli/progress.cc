@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include <cstdio>
+#include <format>
 
-#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "client/cli/messages.h"
 
 namespace rulecov {
 
@@ -26,15 +26,16 @@ void Progress::Draw(const char* activity, size_t total) {
   const absl::Time start = absl::Now();
   if (finished_.WaitForNotificationWithTimeout(absl::Milliseconds(500))) return;
   do {
-    std::string line = absl::StrFormat("%s%s ", kEraseLine, activity);
+    std::string bar;
     if (const size_t done = done_; total > 0) {
-      absl::StrAppendFormat(&line, "[%-*s] %d/%d ", kBarWidth,
-                            std::string(kBarWidth * done / total, '#'), done, total);
+      bar = std::format("[{:{}}] {}/{} ", std::string(kBarWidth * done / total, '#'), kBarWidth,
+                        done, total);
     }
     const absl::MutexLock lock(&mutex_);
-    absl::FPrintF(stderr, "%s%.1f s %s", line, absl::ToDoubleSeconds(absl::Now() - start), note_);
+    PrintToStderr("{}{} {}{:.1f} s {}", kEraseLine, activity, bar,
+                  absl::ToDoubleSeconds(absl::Now() - start), note_);
   } while (!finished_.WaitForNotificationWithTimeout(absl::Milliseconds(100)));
-  std::fputs(kEraseLine, stderr);
+  PrintToStderr("{}", kEraseLine);
 }
 
 }  // namespace rulecov

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
+#include "client/cli/messages.h"
 #include "client/cli/progress.h"
 #include "client/cli/ranked_output.h"
 #include "client/cli/summary.h"
@@ -110,7 +110,7 @@ absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& f
           : PrintScores(task.rules, scores, settings.want_bitsets, common.format));
 
   for (const Signature& head : task.unused_example_sets) {
-    absl::FPrintF(stderr, "rulecov: no rule has the head %s, so its examples are in no count\n",
+    PrintToStderr("rulecov: no rule has the head {}, so its examples are in no count\n",
                   Printable(head.ToString()));
   }
   const size_t unfinished = std::ranges::count(scores.counts, std::optional<Counts>());

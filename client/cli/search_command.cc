@@ -1,8 +1,8 @@
 #include <csignal>
+#include <format>
 
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
+#include "client/cli/messages.h"
 #include "client/cli/progress.h"
 #include "client/cli/ranked_output.h"
 #include "client/cli/summary.h"
@@ -25,10 +25,10 @@ void CatchInterrupt() {
 }
 
 std::string ProgressNote(const SearchResponse& state) {
-  std::string note = absl::StrFormat("%d atoms, %d scored", state.body_size(), state.scored());
+  std::string note = std::format("{} atoms, {} scored", state.body_size(), state.scored());
   if (state.best().empty()) return note;
   const v1::Merit& best = state.best(0).merit();
-  return absl::StrFormat("%s, best +%d -%d", note, best.positives(), best.negatives());
+  return std::format("{}, best +{} -{}", note, best.positives(), best.negatives());
 }
 
 struct Verdict {
@@ -53,14 +53,14 @@ Verdict VerdictOn(SearchResponse::End end) {
 
 void PrintVerdict(const SearchResponse& answer, const SearchSpace& space) {
   for (const std::string& relation : answer.missing_relations()) {
-    absl::FPrintF(stderr, "rulecov: %s has no facts, so no rule uses it\n", Printable(relation));
+    PrintToStderr("rulecov: {} has no facts, so no rule uses it\n", Printable(relation));
   }
   const bool proven = answer.end() == SearchResponse::END_PROVEN_BEST;
-  absl::FPrintF(
-      stderr, "rulecov: %s %s up to %d atoms and %d variables; %d scored, %d pruned\n",
+  PrintToStderr(
+      "rulecov: {} {} up to {} atoms and {} variables; {} scored, {} pruned\n",
       proven && answer.best().empty() ? "no rule qualifies" : VerdictOn(answer.end()).text,
-      proven ? "among bodies of" : absl::StrFormat("at size %d of", answer.body_size()),
-      space.max_body, space.max_variables, answer.scored(), answer.pruned());
+      proven ? "among bodies of" : std::format("at size {} of", answer.body_size()), space.max_body,
+      space.max_variables, answer.scored(), answer.pruned());
 }
 
 }  // namespace
@@ -82,7 +82,7 @@ absl::StatusOr<ExitCode> RunSearch(const CommonFlags& common, const SearchFlags&
   }
   const double load_seconds = loading.seconds();
   for (const std::string& statement : bias.not_applied) {
-    absl::FPrintF(stderr, "rulecov: not applied: %s\n", Printable(statement));
+    PrintToStderr("rulecov: not applied: {}\n", Printable(statement));
   }
 
   const Stopwatch searching;
@@ -103,9 +103,9 @@ absl::StatusOr<ExitCode> RunSearch(const CommonFlags& common, const SearchFlags&
   PrintVerdict(answer, settings.space);
   if (flags.stats) {
     PrintStats({answer.backends().begin(), answer.backends().end()}, load_seconds, score_seconds,
-               absl::StrFormat(R"("end": "%s", "scored": %d, "pruned": %d, "unfinished": %d)",
-                               VerdictOn(answer.end()).name, answer.scored(), answer.pruned(),
-                               answer.unfinished()));
+               std::format(R"("end": "{}", "scored": {}, "pruned": {}, "unfinished": {})",
+                           VerdictOn(answer.end()).name, answer.scored(), answer.pruned(),
+                           answer.unfinished()));
   }
   return answer.end() == SearchResponse::END_PROVEN_BEST ? kExitSuccess : kExitUnfinished;
 }

@@ -1,6 +1,7 @@
 #include "client/cpp/batch_rpcs.h"
 
-#include <numeric>
+#include <algorithm>
+#include <functional>
 
 #include "client/cpp/upload_parts.h"
 #include "core/base/status_macros.h"
@@ -23,7 +24,7 @@ bool ScoreRpc::IsWellFormed(const Response& response, const Settings& settings) 
   return response.positives_size() == count && response.negatives_size() == count &&
          response.lengths_size() == (settings.want_lengths ? count : 0) &&
          response.bit_lengths_size() == (settings.want_bitsets ? 2 * count : 0) &&
-         std::accumulate(response.bit_lengths().begin(), response.bit_lengths().end(), size_t{0}) ==
+         std::ranges::fold_left(response.bit_lengths(), size_t{0}, std::plus()) ==
              response.bits().size();
 }
 

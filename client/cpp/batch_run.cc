@@ -21,7 +21,7 @@ size_t DivideUp(size_t total, size_t parts) { return (total + parts - 1) / parts
 
 std::vector<uint32_t> Range(size_t begin, size_t end) {
   std::vector<uint32_t> range(end - begin);
-  std::iota(range.begin(), range.end(), begin);
+  std::ranges::iota(range, begin);
   return range;
 }
 

@@ -103,7 +103,7 @@ absl::StatusOr<std::vector<v1::Dataset>> Client::ListDatasets() const {
     RULECOV_ASSIGN_OR_RETURN(
         const auto page,
         Ask<v1::ListDatasetsResponse>(method::kListDatasets, request, retry_.retry_for));
-    datasets.insert(datasets.end(), page.datasets().begin(), page.datasets().end());
+    datasets.append_range(page.datasets());
     request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
   return datasets;

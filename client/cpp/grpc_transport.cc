@@ -8,7 +8,6 @@
 #include <span>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -50,7 +49,7 @@ absl::StatusOr<std::vector<Endpoint>> ResolveAll(std::span<const std::string> na
 }
 
 absl::StatusOr<Target> TargetOf(const std::string& address, Resolver resolve) {
-  if (absl::StartsWith(address, "unix:")) return Target{address, "localhost", 1, true};
+  if (address.starts_with("unix:")) return Target{address, "localhost", 1, true};
   std::vector<std::string> names =
       absl::StrSplit(absl::StripPrefix(address, "dns:///"), ',', absl::SkipWhitespace());
   if (names.empty()) return absl::InvalidArgumentError("no server address was given");
@@ -59,7 +58,7 @@ absl::StatusOr<Target> TargetOf(const std::string& address, Resolver resolve) {
   Target target{"dns:///" + names.front(), names.front(), static_cast<int>(endpoints.size()),
                 std::ranges::all_of(endpoints, &Endpoint::loopback)};
   // One name is left to gRPC, which looks it up again as replicas come and go.
-  if (names.size() == 1 && (!target.loopback || absl::StartsWith(address, "dns:"))) return target;
+  if (names.size() == 1 && (!target.loopback || address.starts_with("dns:"))) return target;
   const bool ipv6 = endpoints.front().ipv6;
   std::vector<std::string> numeric;
   for (const Endpoint& endpoint : endpoints) {
@@ -112,7 +111,7 @@ absl::Status FromGrpc(const grpc::Status& status) {
   if (status.ok()) return absl::OkStatus();
   // gRPC gives this the code of overload, but no retry can help it.
   if (status.error_code() == grpc::RESOURCE_EXHAUSTED &&
-      absl::StrContains(status.error_message(), "larger than max")) {
+      status.error_message().contains("larger than max")) {
     return Refuse(reason::kMessageTooLarge, status.error_message());
   }
   return DecodeError({status.error_code(), status.error_message(), status.error_details()});

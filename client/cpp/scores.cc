@@ -29,7 +29,7 @@ std::vector<Ranked<uint32_t>> Scores::Top(const Ranking& ranking) const {
       top.Offer({found->positives, found->negatives, lengths.at(pattern)}, [&] { return pattern; });
     }
   }
-  return top.List(/*all_seen=*/std::ranges::count(counts, std::optional<Counts>()) == 0);
+  return top.List(/*all_seen=*/!std::ranges::contains(counts, std::optional<Counts>()));
 }
 
 }  // namespace rulecov

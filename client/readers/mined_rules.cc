@@ -105,23 +105,20 @@ size_t FirstAtomSize(std::string_view body) {
 }
 
 bool HoldsAnyBurlRule(std::string_view text) {
-  return text.find(") <=") != kAbsent || text.find(")<=") != kAbsent;
+  return text.contains(") <=") || text.contains(")<=");
 }
 
-bool HoldsAmieRule(std::string_view text) {
-  return text.find("=> ") != kAbsent && text.find('?') != kAbsent;
-}
+bool HoldsAmieRule(std::string_view text) { return text.contains("=> ") && text.contains('?'); }
 
 // Settled by the first line that looks like a rule of any kind.
 bool HoldsMinedRules(const TextFile& file) {
-  bool mined = false;
-  ForEachLine(file, [&](std::string_view line, uint64_t /*number*/) {
-    if (Trimmed(line).starts_with('%')) return absl::OkStatus();
-    if (Trimmed(line).starts_with("/*")) return absl::CancelledError();
-    mined = HoldsAnyBurlRule(line) || HoldsAmieRule(line) || line.starts_with("Rule\t");
-    return mined || line.find(":-") != kAbsent ? absl::CancelledError() : absl::OkStatus();
-  }).IgnoreError();
-  return mined;
+  for (const auto [line, number] : Lines(file.text)) {
+    if (Trimmed(line).starts_with('%')) continue;
+    if (Trimmed(line).starts_with("/*")) return false;
+    if (HoldsAnyBurlRule(line) || HoldsAmieRule(line) || line.starts_with("Rule\t")) return true;
+    if (line.contains(":-")) return false;
+  }
+  return false;
 }
 
 // AMIE logs around its rules. A line that starts like a rule is never taken for the log.
@@ -131,8 +128,8 @@ bool IsAmieLog(std::string_view line) {
       after_number != 0 && (after_number == kAbsent || line[after_number] == '\t');
   // In a table without tabs, the figures would become part of a rule's last constant.
   if (line.starts_with("Rule,") || line.starts_with("Rule;")) return false;
-  return !starts_with_count && !line.starts_with('?') && line.find(" ?") == kAbsent &&
-         line.find("(?") == kAbsent && line.find(":-") == kAbsent;
+  return !starts_with_count && !line.starts_with('?') && !line.contains(" ?") &&
+         !line.contains("(?") && !line.contains(":-");
 }
 
 absl::Status AddMinedRule(const TextFile& file, std::string_view line, uint64_t number,
@@ -168,8 +165,8 @@ std::optional<MinedRule> ParseAnyBurlRule(std::string_view text) {
   const size_t arrow = std::min(text.find(") <="), text.find(")<="));
   if (arrow == kAbsent) return std::nullopt;
   const std::string_view head = text.substr(0, arrow + 1);
-  const bool from_amie = head.find("(?a,") != kAbsent || head.find("(?b,") != kAbsent ||
-                         head.ends_with("?a)") || head.ends_with("?b)");
+  const bool from_amie = head.contains("(?a,") || head.contains("(?b,") || head.ends_with("?a)") ||
+                         head.ends_with("?b)");
   TripleMaker maker(from_amie ? IsAmieVariable : IsAnyBurlVariable);
   SelfSides sides;
   std::optional<Atom> atom = ParseAnyBurlAtom(head, maker, sides.head);
@@ -221,17 +218,15 @@ absl::StatusOr<GraphRules> ParseGraphRules(const TextFile& file) {
     return GraphRules{std::move(rules.patterns), std::move(rules.origins), std::move(no_sides)};
   }
   RULECOV_RETURN_IF_ERROR(CheckUtf8(file));
-  const bool has_log = file.text.find("Starting the mining phase") != kAbsent ||
-                       file.text.find("=> ") != kAbsent || file.text.find("Rule\t") != kAbsent;
+  const bool has_log = file.text.contains("Starting the mining phase") ||
+                       file.text.contains("=> ") || file.text.contains("Rule\t");
   GraphRules rules;
-  RULECOV_RETURN_IF_ERROR(ForEachLine(file, [&](std::string_view line, uint64_t number) {
-    line = Trimmed(line);
+  for (const auto [text, number] : Lines(file.text)) {
+    const std::string_view line = Trimmed(text);
     const bool is_comment = line.starts_with('#') || line.starts_with('%');
-    if (is_comment || (has_log && IsAmieLog(line) && !HoldsAnyBurlRule(line))) {
-      return absl::OkStatus();
-    }
-    return AddMinedRule(file, line, number, rules);
-  }));
+    if (is_comment || (has_log && IsAmieLog(line) && !HoldsAnyBurlRule(line))) continue;
+    RULECOV_RETURN_IF_ERROR(AddMinedRule(file, line, number, rules));
+  }
   return rules;
 }
 

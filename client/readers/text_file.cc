@@ -6,7 +6,6 @@
 #include <fstream>
 #include <system_error>
 
-#include "core/base/status_macros.h"
 #include "core/syntax/characters.h"
 #include "core/syntax/reasons.h"
 
@@ -31,7 +30,7 @@ absl::StatusOr<TextFile> LoadText(const std::filesystem::path& path) {
   std::array<char, 1 << 16> block;
   while (stream.read(block.data(), block.size()).gcount() > 0) {
     const std::string_view read(block.data(), stream.gcount());
-    if (read.find('\0') != std::string_view::npos) {
+    if (read.contains('\0')) {
       return RefusePath(
           path, "this file holds NUL bytes, as binary and UTF-16 files do; save it as UTF-8 text");
     }
@@ -60,9 +59,8 @@ absl::Status CheckUtf8(const TextFile& file) {
   return RefuseLine(file, 1 + syntax::CountLineBreaks(valid), syntax::kNotUtf8);
 }
 
-absl::Status ForEachLine(const TextFile& file,
-                         absl::FunctionRef<absl::Status(std::string_view, uint64_t)> visit) {
-  std::string_view rest = file.text;
+std::generator<Line> Lines(std::string_view text) {
+  std::string_view rest = text;
   for (uint64_t number = 1; !rest.empty(); ++number) {
     std::string_view line(
         rest.begin(), std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; }));
@@ -70,9 +68,8 @@ absl::Status ForEachLine(const TextFile& file,
     rest.remove_prefix(rest.starts_with("\r\n") ? 2 : !rest.empty());
     // Joined files keep their byte-order marks.
     if (line.starts_with(syntax::kByteOrderMark)) line.remove_prefix(syntax::kByteOrderMark.size());
-    if (!Trimmed(line).empty()) RULECOV_RETURN_IF_ERROR(visit(line, number));
+    if (!Trimmed(line).empty()) co_yield Line{line, number};
   }
-  return absl::OkStatus();
 }
 
 std::string_view Trimmed(std::string_view text) {

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <generator>
 #include <string>
 #include <string_view>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/base/refusal.h"
 
@@ -35,9 +35,13 @@ absl::Status RefuseLine(const TextFile& file, uint64_t line, std::string_view ca
 
 absl::Status CheckUtf8(const TextFile& file);
 
-// Visits the lines that are not blank, without their LF, CRLF or CR, until one fails.
-absl::Status ForEachLine(const TextFile& file,
-                         absl::FunctionRef<absl::Status(std::string_view, uint64_t)> visit);
+struct Line {
+  std::string_view text;  // Without its LF, CRLF or CR.
+  uint64_t number = 0;    // From 1.
+};
+
+// The lines that are not blank. `text` must outlive them.
+std::generator<Line> Lines(std::string_view text);
 
 // Without the spaces and tabs at both ends.
 std::string_view Trimmed(std::string_view text);

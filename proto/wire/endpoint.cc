@@ -10,7 +10,6 @@
 #include <sstream>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -44,9 +43,9 @@ absl::StatusOr<std::vector<Endpoint>> Resolve(const std::string& address) {
     getnameinfo(found->ai_addr, found->ai_addrlen, text.data(), text.size(), nullptr, 0,
                 NI_NUMERICHOST);
     const std::string ip = text.data();
-    if (std::ranges::find(endpoints, ip, &Endpoint::ip) != endpoints.end()) continue;
+    if (std::ranges::contains(endpoints, ip, &Endpoint::ip)) continue;
     endpoints.push_back(
-        {ip, port, found->ai_family == AF_INET6, absl::StartsWith(ip, "127.") || ip == "::1"});
+        {ip, port, found->ai_family == AF_INET6, ip.starts_with("127.") || ip == "::1"});
   }
   if (!std::ranges::all_of(endpoints, &Endpoint::ipv6)) {
     std::erase_if(endpoints, [](const Endpoint& endpoint) { return endpoint.ipv6; });

@@ -132,6 +132,16 @@ class ScoreTest(TestCase):
             )
         self.assertEqual(result.returncode, 1)
 
+    def test_a_message_that_cannot_be_written_changes_nothing(self):
+        full = self.enterContext(Path("/dev/full").open("w"))
+        for arguments in (("score", DEMO, "--stats"), ("score", self.folder)):
+            heard = rulecov(*arguments)
+            self.assertTrue(heard.stderr)
+            lost = subprocess.run(
+                [CLI, *arguments], stdout=subprocess.PIPE, stderr=full, text=True, check=False
+            )
+            self.assertEqual((lost.returncode, lost.stdout), (heard.returncode, heard.stdout))
+
 
 class DatasetTest(TestCase):
     def test_upload_list_score_and_delete(self):
