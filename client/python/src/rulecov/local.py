@@ -74,8 +74,9 @@ class LocalServer:
 
     def check_running(self) -> None:
         if (status := self._process.poll()) is not None:
-            self._log.seek(max(self._log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES, 0))
-            log = self._log.read().decode(errors="replace").strip()
+            file = self._log.fileno()  # Threads share its position, so they must not seek.
+            tail = os.pread(file, _LOG_TAIL_BYTES, max(os.fstat(file).st_size - _LOG_TAIL_BYTES, 0))
+            log = tail.decode(errors="replace").strip()
             raise UnavailableError(f"rulecov-server ended with status {status}: {log}", "ENDED")
 
     def _disown(self) -> None:
