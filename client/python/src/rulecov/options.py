@@ -42,6 +42,8 @@ def checked_count(
     name: str, value: float, reason: str = _REASON, *, least: int = 0, bits: int = 64
 ) -> int:
     """A count too large for its field becomes the largest, which no dataset or search reaches."""
+    if type(value) is int and least <= value < 2**32:  # A question takes only microseconds.
+        return value
     number = min(_number(name, value, reason, least), 2**bits - 1)
     if number != int(number):
         raise InvalidArgumentError(f"{name} is a whole number, not {value!r:.60}", reason)
@@ -57,5 +59,6 @@ def checked_bound(
 
 def checked_budget(value: float | None) -> int:
     """As a request's `work_budget`, where 0 is the server's default."""
-    work = 0 if value is None else _number("work_budget", value, _REASON, least=0)
-    return math.ceil(min(work, ALL_WORK))
+    if value is None:
+        return 0
+    return math.ceil(min(_number("work_budget", value, _REASON, least=0), ALL_WORK))

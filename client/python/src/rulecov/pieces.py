@@ -24,7 +24,7 @@ _FEW_RULES = 1 << 15
 
 def list_rules(rules: str | Iterable[str]) -> list[Any]:
     """Whatever is not a collection counts as one rule, for `check_texts` to judge."""
-    return list(rules) if np.iterable(rules) and not isinstance(rules, str | bytes) else [rules]
+    return [rules] if isinstance(rules, (str, bytes)) or not np.iterable(rules) else list(rules)
 
 
 def check_texts(rules: Sequence[Any]) -> None:
