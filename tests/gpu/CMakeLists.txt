@@ -13,9 +13,12 @@ add_test(NAME LaunchContract.MisuseDoesNotCompile
 
 if(TARGET rulecov_kernels)
   enable_language(CUDA)
+  # These are the folders of nvcc's host compiler, whose older libstdc++ would replace GCC 16's.
+  set(CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES "")
   find_package(CUDAToolkit MODULE REQUIRED)
   add_test(NAME Kernels.DoNotSpillRegisters
-    COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER} "-DARCHITECTURES=${CMAKE_CUDA_ARCHITECTURES}"
+    COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER} -DHOST=${CMAKE_CUDA_HOST_COMPILER}
+            "-DFLAGS=${CMAKE_CUDA_FLAGS}" "-DARCHITECTURES=${CMAKE_CUDA_ARCHITECTURES}"
             -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/resources.cmake)
 endif()
 

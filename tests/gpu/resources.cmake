@@ -1,4 +1,5 @@
-# cmake -DNVCC=nvcc -DARCHITECTURES=75;90 -DSOURCE=project -P resources.cmake
+# cmake -DNVCC=nvcc [-DHOST=g++-15] [-DFLAGS=...] -DARCHITECTURES=75;90 -DSOURCE=project
+#       -P resources.cmake
 # Checks what ptxas said of each kernel and architecture.
 cmake_minimum_required(VERSION 4.4)
 
@@ -9,9 +10,13 @@ set(most_stack_bytes 1024)
 
 string(REGEX MATCHALL "[0-9]+" targets "${ARCHITECTURES}")
 list(TRANSFORM targets REPLACE "(.+)" "-gencode=arch=compute_\\1,code=sm_\\1")
+separate_arguments(flags UNIX_COMMAND "${FLAGS}")
+if(HOST)
+  list(APPEND flags -ccbin=${HOST})
+endif()
 execute_process(
-  COMMAND ${NVCC} -std=c++20 -fatbin -Xptxas=-v ${targets} -I${SOURCE} ${SOURCE}/cuda/kernels.cu
-          -o resources.fatbin
+  COMMAND ${NVCC} ${flags} -std=c++20 -fatbin -Xptxas=-v ${targets} -I${SOURCE}
+          ${SOURCE}/cuda/kernels.cu -o resources.fatbin
   OUTPUT_VARIABLE report ERROR_VARIABLE report)
 string(REPLACE "\n" ";" lines "${report}")
 set(checked 0)
