@@ -1,9 +1,11 @@
 # Two components: `programs`, and `development` for the C++ client. Each becomes one .deb.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+include(${CMAKE_CURRENT_LIST_DIR}/gcc-runtime.cmake)
 
 # Libraries outside the system's folders, such as conda-forge's, are found where they were linked.
 set_target_properties(rulecov rulecov-server PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+rulecov_install_runtime(rulecov rulecov-server)
 install(TARGETS rulecov rulecov-server COMPONENT programs)
 install(DIRECTORY docs/ TYPE DOC COMPONENT programs)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/rulecov COMPONENT programs)
@@ -46,5 +48,6 @@ set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
 # gRPC's package config refuses to load without its protoc plugin.
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS
     "libabsl-dev, libgrpc++-dev, libprotobuf-dev, libssl-dev, protobuf-compiler-grpc")
-set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The C++ client: static libraries, headers, CMake package.")
+set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION
+    "The C++ client: static libraries, headers, CMake package. Using it takes GCC 16.")
 include(CPack)
