@@ -1,3 +1,6 @@
+# The kernels' library names the CUDA runtime by its path.
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+
 rulecov_library(rulecov_gpu_doubles GLOBS doubles/*.cc bench/flat_scan.cc LINK rulecov_backends)
 target_include_directories(rulecov_gpu_doubles BEFORE PRIVATE doubles/include)
 target_compile_options(rulecov_gpu_doubles PRIVATE -O1)
@@ -18,7 +21,8 @@ if(TARGET rulecov_kernels)
   find_package(CUDAToolkit MODULE REQUIRED)
   add_test(NAME Kernels.DoNotSpillRegisters
     COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER} -DHOST=${CMAKE_CUDA_HOST_COMPILER}
-            "-DFLAGS=${CMAKE_CUDA_FLAGS}" "-DARCHITECTURES=${CMAKE_CUDA_ARCHITECTURES}"
+            "-DFLAGS=${CMAKE_CUDA_COMPILER_ARG1} ${CMAKE_CUDA_FLAGS}"
+            "-DARCHITECTURES=${CMAKE_CUDA_ARCHITECTURES}"
             -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/resources.cmake)
 endif()
 
