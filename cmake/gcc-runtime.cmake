@@ -15,9 +15,10 @@ function(rulecov_install_runtime)
   file(REAL_PATH ${library} library)
   # A copy of the system's own, or that of gRPC's conda environment, would only fall behind it.
   cmake_path(GET library PARENT_PATH home)
+  string(REGEX REPLACE "/gcc/[^/]+/[^/]+$" "" libraries ${home})
   file(REAL_PATH ${gRPC_DIR} grpc)
-  cmake_path(IS_PREFIX home ${grpc} beside_grpc)
-  if(beside_grpc OR home MATCHES "^(/usr)?/lib(64)?(/[^/]+-linux-gnu)?$")
+  cmake_path(IS_PREFIX libraries ${grpc} beside_grpc)
+  if(beside_grpc OR libraries MATCHES "^(/usr)?/lib(64)?(/[^/]+-linux-gnu)?$")
     return()
   endif()
   set(folder lib/rulecov/runtime)
@@ -36,6 +37,7 @@ endfunction()
 # Links a module for another program to load. That program may hold an older libstdc++ already, and
 # the loader takes only one library of a name, so the module has its own inside. `exports` is a
 # version script that must hide it. The module must be the only thing linked in its folder.
+# Each runtime counts exceptions apart, so its code cannot rely on std::uncaught_exceptions().
 function(rulecov_link_module target exports)
   target_link_options(${target} PRIVATE
     "LINKER:-z,now,-z,defs,--as-needed,--gc-sections,--version-script=${exports}")
