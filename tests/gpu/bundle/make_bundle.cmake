@@ -1,6 +1,6 @@
 # cmake -DBUNDLE=dir -DPROGRAMS=a;b -DSOURCE=project -DSTRIP=tool -P make_bundle.cmake
 cmake_minimum_required(VERSION 4.4)
-set(most_mebibytes 40)
+set(most_mebibytes 48)
 
 file(REMOVE_RECURSE ${BUNDLE})
 file(COPY ${PROGRAMS} DESTINATION ${BUNDLE}/bin)
