@@ -2,15 +2,18 @@
 # Installs the Debian packages of the named groups that are missing, and says so.
 set -euo pipefail
 
+# Debian 12 has neither GCC 16 nor CMake 4.4. Its g++ serves as nvcc's host compiler, and the deploy
+# tests check that its g++ and its cmake are refused.
 declare -A groups=(
-  [build]="g++ cmake ninja-build pkg-config libabsl-dev libboost-dev libcivetweb-dev libcli11-dev
+  [build]="g++ ninja-build pkg-config libabsl-dev libboost-dev libcivetweb-dev libcli11-dev
     libgmock-dev libgrpc++-dev libgtest-dev libhwy-dev libprotobuf-dev libspdlog-dev libssl-dev
     libtbb-dev libutf8proc-dev nlohmann-json3-dev prometheus-cpp-dev protobuf-compiler
     protobuf-compiler-grpc zlib1g-dev libcurl4-openssl-dev"
   [test]="git openssl python3 python3-venv"
   [bench]="python3 python3-venv swi-prolog-nox"
-  [lint]="clang-format clang-tidy-19 git libclang-rt-19-dev python3 python3-venv"
-  [monitoring]="prometheus"
+  [lint]="clang-format-22 clang-tidy-22 git python3 python3-venv"
+  [sanitize]="clang-22 libclang-rt-22-dev"
+  [deploy]="binutils cmake debootstrap dpkg-dev file g++-12 iproute2 make mount openssl prometheus"
 )
 
 # Elsewhere, and in a conda environment that has the libraries, CMake names whatever is missing.

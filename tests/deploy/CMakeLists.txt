@@ -2,6 +2,15 @@ if(NOT TARGET rulecov)
   return()
 endif()
 
+if(TARGET rulecov-library)
+  find_package(TBB CONFIG REQUIRED)
+  add_library(deploy_probe MODULE probe/module.cc)
+  target_link_libraries(deploy_probe PRIVATE TBB::tbb)
+  rulecov_link_module(deploy_probe ${PROJECT_SOURCE_DIR}/server/library/exports.map)
+  set_target_properties(deploy_probe PROPERTIES
+    PREFIX "" OUTPUT_NAME probe LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endif()
+
 # One test per class, because each needs other programs and is skipped without them.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
@@ -11,10 +20,9 @@ foreach(suite ${suites})
   file(STRINGS ${suite} classes REGEX "^class [A-Za-z]+Test\\(")
   list(TRANSFORM classes REPLACE "^class ([A-Za-z]+).*" "\\1")
   foreach(class ${classes})
-    add_test(NAME deploy.${class} COMMAND Python3::Interpreter -B -m unittest -v ${module}.${class}
+    add_test(NAME deploy.${class} COMMAND Python3::Interpreter -B run.py ${module}.${class}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(deploy.${class} PROPERTIES
-      LABELS deploy TIMEOUT 600 ENVIRONMENT RULECOV_BUILD=${PROJECT_BINARY_DIR}
-      SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+      LABELS deploy TIMEOUT 600 ENVIRONMENT RULECOV_BUILD=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 77)
   endforeach()
 endforeach()

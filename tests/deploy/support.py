@@ -5,8 +5,11 @@ import ctypes
 import functools
 import importlib.util
 import os
+import platform
+import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -21,12 +24,38 @@ CHART = ROOT / "deploy/helm/rulecov"
 DEMO = ROOT / "examples/greenhouse"
 DEMO_COUNTS = [(3, 2), (2, 1), (3, 3), (1, 3), (3, 1), (3, 0)]
 
+# What cmake/deploy-tools.sh installed.
+os.environ["PATH"] = f"{BUILD / 'deploy-tools/bin'}:{os.environ['PATH']}"
+sys.path.append(str(BUILD / "deploy-tools/python"))
+
+
+def cached(name, build=BUILD):
+    """A variable of CMake's cache, or None."""
+    found = re.search(rf"^{name}:\w+=(.*)", (build / "CMakeCache.txt").read_text(), re.MULTILINE)
+    return found and found[1]
+
 
 def need(*programs, modules=()):
     missing = [name for name in programs if not shutil.which(name)]
     missing += [name for name in modules if not importlib.util.find_spec(name)]
     if missing:
         raise unittest.SkipTest(f"not installed: {', '.join(missing)}")
+
+
+def has_debian_libraries():
+    return cached("gRPC_DIR").startswith("/usr/")
+
+
+def need_debian_libraries():
+    if not has_debian_libraries():
+        raise unittest.SkipTest("a .deb is made from Debian's libraries")
+
+
+def need_debian_12_target():
+    """A conda build is for Debian 12 wherever it is made; any other is for its own system."""
+    system = platform.freedesktop_os_release().get("VERSION_CODENAME")
+    if has_debian_libraries() and system != "bookworm":
+        raise unittest.SkipTest("this build is for another system than Debian 12")
 
 
 def run(*command, **options):

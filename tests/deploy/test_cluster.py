@@ -3,7 +3,7 @@
 import json
 import os
 import secrets
-import unittest
+from pathlib import Path
 
 import support
 from support import CHART, background, only, output, render, run
@@ -127,18 +127,93 @@ class ApiServerTest(Cluster):
         self.assertFalse(credentials().items() & first.items())
 
 
+def definition(plural, kind, spec):
+    schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.monitoring.coreos.com"},
+        "spec": {
+            "group": "monitoring.coreos.com",
+            "scope": "Namespaced",
+            "names": {"plural": plural, "kind": kind},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        },
+    }
+
+
+def stored(kind, *flags):
+    return json.loads(output("kubectl", "get", kind, "--output=json", *flags))["items"]
+
+
 class OperatorTest(Cluster):
+    """Stands in for the Prometheus Operator: reads its two objects from the cluster, uses them."""
+
+    VALUES = "--set=monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.labels.a=b"
+
     @classmethod
     def setUpClass(cls):
-        if "RULECOV_OPERATOR_CRDS" not in os.environ:
-            raise unittest.SkipTest("RULECOV_OPERATOR_CRDS names no Prometheus Operator CRDs")
+        support.need("promtool")
         super().setUpClass()
+        import yaml
 
-    def test_accepts_the_service_monitor_and_the_alerts(self):
-        output("kubectl", "create", "--filename", os.environ["RULECOV_OPERATOR_CRDS"])
+        schemas = yaml.safe_load(Path(__file__).with_name("operator_schemas.yml").read_text())
+        definitions = [definition(plural, **schema) for plural, schema in schemas.items()]
+        output("kubectl", "create", "--filename=-", input=as_list(definitions))
         output("kubectl", "wait", "--for=condition=Established", "--all", "crd")
-        flags = "--set=monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.labels.a=b"
-        sound = as_list(render(flags))
-        accepted = output(*APPLY, input=sound)
-        self.assertRegex(accepted, r"(?s)prometheusrule\..*servicemonitor\.")
-        self.assert_fails(run(*APPLY, input=sound.replace("interval", "period")), "unknown field")
+        output("helm", "install", "watched", CHART, cls.VALUES, "--set=monitoring.interval=45s")
+        output("helm", "install", "other", CHART)
+
+    def test_fields_are_known(self):
+        sound = as_list(render(self.VALUES))
+        self.assertRegex(output(*APPLY, input=sound), r"(?s)prometheusrule\..*servicemonitor\.")
+        for right, wrong, message in (
+            ('"interval"', '"period"', "unknown field"),
+            ('"for": "2m"', '"for": "2 minutes"', "should match"),
+        ):
+            with self.subTest(wrong):
+                self.assert_fails(run(*APPLY, input=sound.replace(right, wrong)), message)
+
+    def test_monitor_leads_to_the_metrics_of_its_release_alone(self):
+        def matching(kind, labels):
+            return stored(kind, "--selector", ",".join(map("=".join, labels.items())))
+
+        (monitor,) = matching("servicemonitor", {"a": "b"})
+        (endpoint,) = monitor["spec"]["endpoints"]
+        self.assertEqual((endpoint["path"], endpoint["interval"]), ("/metrics", "45s"))
+        (service,) = matching("service", monitor["spec"]["selector"]["matchLabels"])
+        self.assertEqual(service["metadata"]["name"], "watched-rulecov")
+        targets = {port["name"]: port["targetPort"] for port in service["spec"]["ports"]}
+        (deployment,) = matching("deployment", service["spec"]["selector"])
+        (container,) = deployment["spec"]["template"]["spec"]["containers"]
+        ports = {port["name"]: port["containerPort"] for port in container["ports"]}
+        port = ports[targets[endpoint["port"]]]
+        self.assertRegex(" ".join(container["args"]), rf"--metrics-listen=\S*:{port}\b")
+
+    def test_alerts_load_and_watch_their_release_alone(self):
+        (rules,) = stored("prometheusrule", "--selector=a=b")
+        (self.folder / "rules.yml").write_text(json.dumps(rules["spec"]))
+        checked = output("promtool", "check", "rules", "--lint-fatal", self.folder / "rules.yml")
+        alerts = (CHART / "monitoring/alerts.yml").read_text().count("- alert:")
+        self.assertIn(f"{alerts} rules found", checked)
+
+        # The operator names a target's job after its service. Neither release is ready.
+        def series(name, release, value):
+            labels = f'job="{release}-rulecov",namespace="lab"'
+            return {"series": f"{name}{{{labels}}}", "values": f"{value}+0x5"}
+
+        firing = 'count by (job) (ALERTS{alertname="RulecovUnavailable",alertstate="firing"})'
+        expected = [{"labels": '{job="watched-rulecov"}', "value": 1}]
+        case = {
+            "interval": "1m",
+            "input_series": [
+                series("up", "watched", 1),
+                series("rulecov_ready", "watched", 0),
+                series("up", "other", 1),
+                series("rulecov_ready", "other", 0),
+            ],
+            "promql_expr_test": [{"expr": firing, "eval_time": "4m", "exp_samples": expected}],
+        }
+        cases = self.folder / "cases.yml"
+        cases.write_text(json.dumps({"rule_files": ["rules.yml"], "tests": [case]}))
+        output("promtool", "test", "rules", cases)
