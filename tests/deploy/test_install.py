@@ -2,13 +2,13 @@
 
 import shutil
 import sys
-import unittest
 from pathlib import Path
 
 import support
-from support import BUILD, DEMO_COUNTS, ROOT, output
+from support import BUILD, DEMO_COUNTS, ROOT, cached, output, run
 
 LIBRARY = "lib/rulecov/service-1.so"
+CONSUMER = Path(__file__).with_name("consumer")
 
 
 class Installed(support.TestCase):
@@ -20,9 +20,10 @@ class Installed(support.TestCase):
             output(sys.executable, "-c", load, prefix / LIBRARY)
 
     def assert_client_links(self, prefix):
-        project = shutil.copytree(Path(__file__).with_name("consumer"), self.folder / "consumer")
+        project = shutil.copytree(CONSUMER, self.folder / "consumer")
         # conda-forge's Abseil links only with NDEBUG.
         flags = [f"-Drulecov_ROOT={prefix}", "-DCMAKE_CXX_FLAGS=-DNDEBUG"]
+        flags += [f"-DCMAKE_CXX_COMPILER={cached('CMAKE_CXX_COMPILER')}"]
         output("cmake", "-S", project, "-B", project / "build", *flags)
         output("cmake", "--build", project / "build")
         address = f"unix:{self.folder / 'socket'}"
@@ -42,12 +43,20 @@ class InstallTest(Installed):
         self.assert_client_links(prefix)
 
 
+class OldConsumerTest(support.TestCase):
+    def test_is_told_that_the_client_needs_gcc_16(self):
+        support.need("g++-12")
+        output("cmake", "--install", BUILD, "--prefix", self.folder, "--component=development")
+        flags = [f"-Drulecov_ROOT={self.folder}", "-DCMAKE_CXX_COMPILER=g++-12"]
+        result = run("cmake", "-S", CONSUMER, "-B", self.folder / "build", *flags)
+        self.assert_fails(result, "rulecov needs GCC 16")
+
+
 class PackageTest(Installed):
     @classmethod
     def setUpClass(cls):
         support.need("cpack", "dpkg-deb", "dpkg-shlibdeps", "file")
-        if "gRPC_DIR:PATH=/usr/" not in (BUILD / "CMakeCache.txt").read_text():
-            raise unittest.SkipTest("a .deb is made from Debian's libraries")
+        support.need_debian_libraries()
         super().setUpClass()
 
     def test_works_when_unpacked(self):
