@@ -22,7 +22,7 @@ SANITIZED = -DRULECOV_CUDA=OFF -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=
   -DCMAKE_CXX_FLAGS="$(CLANG_FLAGS)" -DCMAKE_EXE_LINKER_FLAGS="$(CLANG_LINK_FLAGS)" \
   -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only -DNDEBUG" $(CMAKE_FLAGS)
 
-.PHONY: all configure demo test sanitize races lint bench gpu-bundle clean
+.PHONY: all configure demo test deploy-tools sanitize races lint bench gpu-bundle clean
 
 all: configure
 	cmake --build $(BUILD) -j $(JOBS) --target rulecov rulecov-server
@@ -46,6 +46,9 @@ test: configure $(VENV)/installed
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	PATH="$(abspath $(BUILD))/bin:$$PATH" $(VENV)/bin/python -m pytest -q client/python
+
+deploy-tools:
+	cmake/deploy-tools.sh $(BUILD)
 
 # The tests that need no gRPC under AddressSanitizer and UndefinedBehaviorSanitizer, and a short run
 # of each fuzzer.

@@ -16,7 +16,7 @@ Progress::Progress(const char* activity, size_t total) {
 Progress::~Progress() { finished_.Notify(); }
 
 void Progress::Note(std::string note) {
-  const absl::MutexLock lock(&mutex_);
+  const MutexLock lock(mutex_);
   note_ = std::move(note);
 }
 
@@ -31,7 +31,7 @@ void Progress::Draw(const char* activity, size_t total) {
       bar = std::format("[{:{}}] {}/{} ", std::string(kBarWidth * done / total, '#'), kBarWidth,
                         done, total);
     }
-    const absl::MutexLock lock(&mutex_);
+    const MutexLock lock(mutex_);
     PrintToStderr("{}{} {}{:.1f} s {}", kEraseLine, activity, bar,
                   absl::ToDoubleSeconds(absl::Now() - start), note_);
   } while (!finished_.WaitForNotificationWithTimeout(absl::Milliseconds(100)));

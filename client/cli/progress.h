@@ -4,8 +4,8 @@
 #include <string>
 #include <thread>
 
-#include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
+#include "core/base/mutex.h"
 
 namespace rulecov {
 
@@ -25,7 +25,7 @@ class Progress {
   void Draw(const char* activity, size_t total);
 
   std::atomic<size_t> done_ = 0;
-  absl::Mutex mutex_;
+  Mutex mutex_;
   std::string note_ ABSL_GUARDED_BY(mutex_);
   absl::Notification finished_;
   std::jthread painter_;

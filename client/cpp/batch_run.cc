@@ -65,6 +65,7 @@ absl::Status BatchRun<Rpc>::Run() && {
     for (std::jthread& helper : helpers) helper = std::jthread([&] { RunLane(); });
     RunLane();
   }
+  const MutexLock lock(mutex_);
   return first_error_;
 }
 
@@ -147,11 +148,12 @@ absl::Status BatchRun<Rpc>::Deliver(std::span<const uint32_t> sent, Response& re
       delivered_[pattern] = 1;
     }
   }
-  std::unique_lock lock(mutex_);
-  RULECOV_RETURN_IF_ERROR(first_error_);
-  first_error_ = sink_(response);
-  if (first_error_.ok()) return absl::OkStatus();
-  lock.unlock();
+  {
+    const MutexLock lock(mutex_);
+    RULECOV_RETURN_IF_ERROR(first_error_);
+    first_error_ = sink_(response);
+    if (first_error_.ok()) return absl::OkStatus();
+  }
   // Whatever its code, the sink's error must not be retried.
   stop_.request_stop();
   return absl::CancelledError();
@@ -167,7 +169,7 @@ absl::Status BatchRun<Rpc>::DeliverUnfinished(std::span<const uint32_t> pending)
 template <typename Rpc>
 void BatchRun<Rpc>::Fail(const absl::Status& status) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     first_error_.Update(status);
   }
   stop_.request_stop();

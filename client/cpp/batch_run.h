@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <functional>
-#include <mutex>
 #include <span>
 #include <vector>
 
 #include "client/cpp/batch_rpcs.h"
+#include "core/base/mutex.h"
 
 namespace rulecov {
 
@@ -58,9 +58,9 @@ class BatchRun {
   std::stop_source stop_;
   std::vector<uint8_t> delivered_;  // By pattern; each entry belongs to the lane of its piece.
 
-  std::mutex mutex_;  // Guards all below.
-  Sink sink_;
-  absl::Status first_error_;
+  Mutex mutex_;
+  Sink sink_ ABSL_GUARDED_BY(mutex_);
+  absl::Status first_error_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace rulecov

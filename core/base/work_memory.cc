@@ -4,7 +4,10 @@ namespace rulecov {
 
 void WorkMemory::Take(size_t bytes) {
   const MutexLock lock(mutex_);
-  if (const size_t total = used() + bytes; !cover_(total)) throw MemoryShortage(total);
+  if (const size_t total = used() + bytes; !cover_(total)) {
+    has_run_short_ = true;
+    throw MemoryShortage(total);
+  }
   used_ += bytes;
 }
 

@@ -28,10 +28,11 @@ class WorkMemory final : public std::pmr::memory_resource {
   // Says whether this many bytes may be in use. One thread at a time calls it.
   using Cover = std::function<bool(size_t total)>;
 
-  explicit WorkMemory(Cover cover = [](size_t /*total*/) { return true; })
-      : cover_(std::move(cover)) {}
+  WorkMemory() : WorkMemory([](size_t /*total*/) { return true; }) {}
+  explicit WorkMemory(Cover cover) : cover_(std::move(cover)) {}
 
   size_t used() const { return used_.load(std::memory_order_relaxed); }
+  bool has_run_short() const { return has_run_short_; }
 
  private:
   friend class Charge;
@@ -46,6 +47,7 @@ class WorkMemory final : public std::pmr::memory_resource {
   Mutex mutex_;
   const Cover cover_ ABSL_GUARDED_BY(mutex_);
   std::atomic<size_t> used_ = 0;
+  std::atomic<bool> has_run_short_ = false;
 };
 
 // Bytes of a WorkMemory that are about to be allocated elsewhere, given back on destruction.

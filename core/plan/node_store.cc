@@ -137,9 +137,10 @@ const Node* NodeStore::AddRows(const Relation& relation, Node node) {
 
 const Node* NodeStore::Selection(const Relation& relation, std::span<const Argument> arguments,
                                  bool negated) {
-  absl::InlinedVector<uint32_t, kMaxAtomArity + 3> key{static_cast<uint32_t>(Operation::kSelection),
-                                                       relation.id(), negated ? 1U : 0U};
-  key.insert(key.end(), arguments.begin(), arguments.end());
+  std::array<uint32_t, 3 + kMaxAtomArity> words{static_cast<uint32_t>(Operation::kSelection),
+                                                relation.id(), negated ? 1U : 0U};
+  std::ranges::copy(arguments, words.begin() + 3);
+  const LongKey key(words.data(), 3 + arguments.size());
   if (const Node* known = Find(key)) return known;
   Node node{.negated = negated, .origin = Stored(relation), .origin_columns = 0};
   uint32_t arity = 0;

@@ -188,13 +188,12 @@ std::string CountText(const Coverage& coverage, const TracingExecutor& executor)
 std::vector<absl::Duration> TimePatterns(const CheckedBatch& batch, uint64_t work_budget) {
   RunControl control(1, {});
   const PlanLimits limits = ExplainLimits(batch, work_budget);
-  WorkMemory memory;
   std::optional<Workspace> workspace;
   std::vector<absl::Duration> times(batch.size());
   ResultChunk unused;
   for (uint32_t pattern = 0; pattern < batch.size(); ++pattern) {
-    if (!workspace || memory.used() > kExplainCacheBytes) {
-      workspace.emplace(memory).executor.Attach(control);
+    if (!workspace || workspace->memory.used() > kExplainCacheBytes) {
+      workspace.emplace().executor.Attach(control);
     }
     const absl::Time start = absl::Now();
     AnswerCoverage({batch, pattern, limits, workspace->planner, workspace->executor}, unused);

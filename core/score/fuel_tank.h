@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <exception>
 #include <utility>
 
 #include "core/score/cpu_executor.h"
@@ -18,6 +17,7 @@ class FuelTank {
         paced_(info.may_give_up_early),
         parts_(parts),
         control_(executor.control()),
+        memory_(executor.memory()),
         scratches_(executor.scratches()) {}
 
   // One thread's line to the tank.
@@ -26,10 +26,7 @@ class FuelTank {
     explicit Line(FuelTank& tank) : tank_(tank) {}
     Line(const Line&) = delete;
     Line& operator=(const Line&) = delete;
-    ~Line() {
-      Report(0);
-      if (std::uncaught_exceptions() > 0) tank_.Drain();
-    }
+    ~Line() { Report(0); }
 
     // Runs the walker to its next solution. kOutOfFuel means that the whole walk must end.
     WalkOutcome Run(Walker& walker) {
@@ -69,7 +66,8 @@ class FuelTank {
       const double progress = static_cast<double>(tank_.parts_done_) / tank_.parts_;
       const double share = tank_.paced_ ? std::min(1.0, kHeadStart + progress) : 1.0;
       const double left = tank_.capacity_ * share - static_cast<double>(tank_.burnt_);
-      if (left < 1 || tank_.control_.ShouldStop()) tank_.dry_ = true;
+      if (left < 1 || tank_.memory_.has_run_short() || tank_.control_.ShouldStop())
+        tank_.dry_ = true;
       if (tank_.dry_) return false;
       Report(static_cast<int64_t>(std::min(left, kPortion)));
       return true;
@@ -116,6 +114,7 @@ class FuelTank {
   bool paced_;
   uint32_t parts_;
   RunControl& control_;
+  const WorkMemory& memory_;
   ScratchPool& scratches_;
   std::atomic<int64_t> burnt_ = 0;
   std::atomic<uint32_t> parts_done_ = 0;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <exception>
 #include <list>
 
 #include "core/base/mutex.h"
@@ -34,7 +33,7 @@ class ScratchPool {
     Lease& operator=(const Lease&) = delete;
     ~Lease() {
       // A shortage may have struck in the middle of a sweep.
-      if (std::uncaught_exceptions() > 0) return;
+      if (pool_.memory_.has_run_short()) return;
       const MutexLock lock(pool_.mutex_);
       pool_.idle_.splice(pool_.idle_.begin(), taken_);
     }

@@ -25,7 +25,6 @@ struct WorkspacePool::Entry {
   const std::weak_ptr<const Dataset> dataset;
   Reservation cached;
   Lease* lease = nullptr;  // Nothing is allocated without one.
-  WorkMemory memory{[this](size_t total) { return lease->Cover(total); }};
   std::optional<Workspace> workspace;
 };
 
@@ -83,9 +82,12 @@ absl::Status WorkspacePool::Lease::WaitInLine(size_t bytes) {
 }
 
 bool WorkspacePool::Lease::Try(absl::FunctionRef<void(Workspace&)> use) {
-  const size_t before = entry_.memory.used();
+  const size_t before = entry_.workspace ? entry_.workspace->memory.used() : 0;
   try {
-    if (!entry_.workspace) entry_.workspace.emplace(entry_.memory).executor.Attach(control_);
+    if (!entry_.workspace) {
+      const auto cover = [&entry = entry_](size_t total) { return entry.lease->Cover(total); };
+      entry_.workspace.emplace(cover).executor.Attach(control_);
+    }
     use(*entry_.workspace);
   } catch (const MemoryShortage& shortage) {
     wanted_ = shortage.wanted - std::min(before, shortage.wanted);
@@ -134,7 +136,7 @@ void WorkspacePool::Lease::KeepToCache() {
 
 // Also moves what is borrowed into the cache, as far as that has room.
 void WorkspacePool::Lease::GiveBackUnused() {
-  const size_t kept = std::min(reserved(), entry_.memory.used() + kSlackBytes);
+  const size_t kept = std::min(reserved(), entry_.workspace->memory.used() + kSlackBytes);
   entry_.cached.ShrinkTo(kept);
   entry_.cached.GrowByUpTo(kept - entry_.cached.bytes());
   borrowed_.ShrinkTo(kept - entry_.cached.bytes());

@@ -15,9 +15,11 @@ namespace rulecov {
 
 // A planner and its tables: one thread's cache of sub-results for one dataset.
 struct Workspace {
-  explicit Workspace(WorkMemory& memory) : executor(memory) {}
+  Workspace() = default;
+  explicit Workspace(WorkMemory::Cover cover) : memory(std::move(cover)) {}
 
-  CpuExecutor executor;
+  WorkMemory memory;
+  CpuExecutor executor{memory};
   Planner planner{executor};
 };
 
@@ -59,8 +61,6 @@ class WorkspacePool {
     size_t room() const { return pool_.cache_.limit() / (4 * pool_.leases_); }
 
    private:
-    friend struct Entry;
-
     size_t reserved() const;
     size_t Missing(size_t total) const { return total - std::min(total, reserved()); }
     bool Cover(size_t total);

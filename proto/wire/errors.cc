@@ -2,6 +2,8 @@
 
 #include <google/protobuf/util/time_util.h>
 
+#include <tuple>
+
 #include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -63,12 +65,12 @@ WireError EncodeError(const absl::Status& status) {
   google::rpc::Status details;
   details.set_code(status.raw_code());
   details.set_message(HeaderText(std::string(status.message())));
-  details.add_details()->PackFrom(ErrorInfoOf(status));
+  std::ignore = details.add_details()->PackFrom(ErrorInfoOf(status));
   if (const auto delay = RetryHintOf(status)) {
     google::rpc::RetryInfo retry;
     *retry.mutable_retry_delay() =
         TimeUtil::MicrosecondsToDuration(absl::ToInt64Microseconds(*delay));
-    details.add_details()->PackFrom(retry);
+    std::ignore = details.add_details()->PackFrom(retry);
   }
   return {details.code(), details.message(), details.SerializeAsString()};
 }

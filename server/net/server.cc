@@ -7,6 +7,7 @@
 
 #include <set>
 #include <thread>
+#include <tuple>
 
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
@@ -220,8 +221,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(Service& service,
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   // Reflection can describe only what is linked in.
-  grpc::health::v1::HealthCheckRequest::descriptor();
-  v1::ServerInfo::descriptor();
+  std::ignore = grpc::health::v1::HealthCheckRequest::descriptor();
+  std::ignore = v1::ServerInfo::descriptor();
 
   auto parts = std::make_unique<Parts>(service);
   if (!options.metrics_listen.empty()) RULECOV_RETURN_IF_ERROR(parts->StartMetrics(options));
