@@ -48,6 +48,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(core)
 add_subdirectory(cuda)
+add_subdirectory(server/backend)
 if(RULECOV_SERVICE)
   add_subdirectory(proto)
   add_subdirectory(server)

@@ -13,7 +13,7 @@ add_subdirectory(syntax)
 add_subdirectory(tensor)
 
 rulecov_library(rulecov_engine
-  GLOBS store/*.cc plan/*.cc score/*.cc search/*.cc
+  GLOBS store/*.cc plan/*.cc plan/*/*.cc backend/*.cc cpu/*.cc search/*.cc
   LINK rulecov_model hwy::hwy hwy::hwy_contrib OpenSSL::Crypto TBB::tbb)
 # Highway includes this file into itself once per instruction set.
-set_source_files_properties(score/simd.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(cpu/simd.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -8,11 +8,10 @@ endif()
 
 find_package(absl CONFIG REQUIRED)
 file(GLOB host_sources CONFIGURE_DEPENDS *.cc)
-list(FILTER host_sources EXCLUDE REGEX "/runtime_[a-z]+\\.cc$")
-rulecov_library(rulecov_backends GLOBS ${host_sources} LINK rulecov_engine rulecov_tensor absl::cleanup)
-
+list(FILTER host_sources EXCLUDE REGEX "/runtime_cuda\\.cc$")
+# Without kernels only the tests link it, over an emulated device.
+rulecov_library(rulecov_cuda GLOBS ${host_sources} LINK rulecov_engine rulecov_tensor absl::cleanup)
 if(NOT kernels_built)
-  target_sources(rulecov_backends PRIVATE runtime_absent.cc)
   return()
 endif()
 
@@ -36,5 +35,5 @@ function(rulecov_kernels name source)
 endfunction()
 
 rulecov_kernels(rulecov_kernels kernels.cu)
-target_sources(rulecov_backends PRIVATE runtime_cuda.cc)
-target_link_libraries(rulecov_backends PRIVATE rulecov_kernels)
+target_sources(rulecov_cuda PRIVATE runtime_cuda.cc)
+target_link_libraries(rulecov_cuda PRIVATE rulecov_kernels)

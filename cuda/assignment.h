@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/score/backend.h"
+#include "core/backend/backend.h"
 
 namespace rulecov::gpu {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/backend/bitsets.h"
 #include "core/base/status_macros.h"
-#include "core/score/bitsets.h"
 
 namespace rulecov::gpu {
 namespace {

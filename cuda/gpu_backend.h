@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/score/backend.h"
+#include "core/backend/backend.h"
 #include "cuda/worker.h"
 
 namespace rulecov::gpu {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/plan/steps.h"
-#include "core/plan/walk.h"
+#include "core/steps/steps.h"
+#include "core/steps/walk.h"
 #include "cuda/kernel.h"
 
 // What the host tells the kernels in kernels.cuh. A step's work is cut into tiles, and a launch

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "core/score/backend.h"
+#include "core/backend/backend.h"
 #include "cuda/pace.h"
 #include "cuda/worker.h"
 

@@ -1,6 +1,6 @@
 #include "client/cli/connection.h"
 
-#include "client/cli/local_transport.h"
+#include "client/local/local_transport.h"
 #include "core/base/status_macros.h"
 #include "proto/wire/endpoint.h"
 

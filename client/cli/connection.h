@@ -3,7 +3,7 @@
 #include <string>
 
 #include "client/cpp/client.h"
-#include "server/options.h"
+#include "server/service/options.h"
 
 namespace rulecov {
 

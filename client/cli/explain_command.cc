@@ -5,7 +5,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/progress.h"
 #include "core/base/status_macros.h"
-#include "core/score/explain.h"
+#include "core/cpu/explain.h"
 
 namespace rulecov {
 namespace {

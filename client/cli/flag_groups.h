@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "client/cli/commands.h"
-#include "server/main/service_flags.h"
+#include "server/process/service_flags.h"
 
 // Flags that several commands share.
 namespace rulecov {

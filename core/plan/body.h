@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "core/plan/example_lanes.h"
-#include "core/plan/node.h"
 #include "core/plan/strategy.h"
-#include "core/plan/table_maker.h"
+#include "core/plan/tables/example_lanes.h"
+#include "core/plan/tables/node.h"
+#include "core/plan/tables/table_maker.h"
 
 namespace rulecov {
 

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "core/base/work_memory.h"
-#include "core/plan/steps.h"
-#include "core/plan/walk.h"
+#include "core/steps/steps.h"
+#include "core/steps/walk.h"
 
 namespace rulecov {
 

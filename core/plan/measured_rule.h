@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "core/plan/node.h"
+#include "core/plan/tables/node.h"
 #include "core/store/checked_batch.h"
 
 namespace rulecov {

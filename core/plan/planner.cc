@@ -4,9 +4,9 @@
 
 #include "core/plan/body_reader.h"
 #include "core/plan/context_remover.h"
-#include "core/plan/eliminator.h"
 #include "core/plan/prediction_planner.h"
-#include "core/plan/walk_planner.h"
+#include "core/plan/tables/eliminator.h"
+#include "core/plan/walks/walk_planner.h"
 
 namespace rulecov {
 namespace {

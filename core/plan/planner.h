@@ -4,10 +4,10 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
-#include "core/plan/cache_lookups.h"
 #include "core/plan/executor.h"
 #include "core/plan/predictions.h"
 #include "core/plan/strategy.h"
+#include "core/plan/tables/cache_lookups.h"
 #include "core/store/checked_batch.h"
 
 namespace rulecov {

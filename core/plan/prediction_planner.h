@@ -2,7 +2,7 @@
 
 #include "core/plan/measured_rule.h"
 #include "core/plan/predictions.h"
-#include "core/plan/walk_planner.h"
+#include "core/plan/walks/walk_planner.h"
 
 namespace rulecov {
 

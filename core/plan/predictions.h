@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/plan/sweep.h"
-#include "core/plan/walk.h"
+#include "core/plan/walks/sweep.h"
+#include "core/steps/walk.h"
 
 namespace rulecov {
 

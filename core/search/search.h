@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/score/backend.h"
+#include "core/backend/backend.h"
 #include "core/search/enumerator.h"
 
 namespace rulecov {

@@ -2,7 +2,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/gcc-runtime.cmake)
 set(folder lib/rulecov)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_library(rulecov-library MODULE ${sources} ../main/mutex_mode.cc)
+add_library(rulecov-library MODULE ${sources} ../process/mutex_mode.cc)
 target_link_libraries(rulecov-library PRIVATE rulecov_service CLI11::CLI11)
 rulecov_link_module(rulecov-library ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(rulecov-library PROPERTIES

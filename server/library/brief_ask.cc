@@ -5,7 +5,7 @@
 
 #include "absl/time/clock.h"
 #include "rulecov/v1/ask.pb.h"
-#include "server/parse.h"
+#include "server/service/parse.h"
 
 namespace rulecov {
 namespace {

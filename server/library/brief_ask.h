@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/service.h"
+#include "server/service/service.h"
 
 namespace rulecov {
 

@@ -1,6 +1,6 @@
 #include "server/library/flags.h"
 
-#include "server/main/service_flags.h"
+#include "server/process/service_flags.h"
 
 namespace rulecov {
 

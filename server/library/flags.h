@@ -3,7 +3,7 @@
 #include <span>
 
 #include "absl/status/statusor.h"
-#include "server/options.h"
+#include "server/service/options.h"
 
 namespace rulecov {
 

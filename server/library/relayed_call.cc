@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "proto/wire/errors.h"
-#include "server/parse.h"
+#include "server/service/parse.h"
 
 namespace rulecov {
 

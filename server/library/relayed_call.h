@@ -9,7 +9,7 @@
 
 #include "core/base/mutex.h"
 #include "server/library/exports.h"
-#include "server/service.h"
+#include "server/service/service.h"
 
 namespace rulecov {
 

@@ -8,9 +8,9 @@
 
 #include "core/base/status_macros.h"
 #include "server/control/host.h"
-#include "server/log.h"
-#include "server/main/service_flags.h"
 #include "server/net/server.h"
+#include "server/process/service_flags.h"
+#include "server/service/log.h"
 
 namespace rulecov {
 namespace {

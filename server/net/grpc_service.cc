@@ -7,7 +7,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "proto/wire/errors.h"
-#include "server/parse.h"
+#include "server/service/parse.h"
 
 namespace rulecov {
 

@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/base/mutex.h"
 #include "server/net/tokens.h"
-#include "server/service.h"
+#include "server/service/service.h"
 
 namespace rulecov {
 

@@ -17,9 +17,9 @@
 #include "proto/wire/protocol.h"
 #include "rulecov/v1/service.pb.h"
 #include "server/control/host.h"
-#include "server/log.h"
 #include "server/net/grpc_service.h"
 #include "server/net/listen_address.h"
+#include "server/service/log.h"
 
 namespace rulecov {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "server/service.h"
+#include "server/service/service.h"
 
 namespace rulecov {
 

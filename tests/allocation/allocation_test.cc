@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "core/score/cpu_backend.h"
+#include "core/cpu/cpu_backend.h"
 #include "tests/engine/support/task.h"
 
 namespace {

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
-#include "core/score/cpu_backend.h"
+#include "core/cpu/cpu_backend.h"
 #include "tests/engine/support/oracle.h"
 #include "tests/engine/support/random_task.h"
 

@@ -4,8 +4,8 @@
 #include <random>
 #include <set>
 
+#include "core/cpu/cpu_backend.h"
 #include "core/rule/reasons.h"
-#include "core/score/cpu_backend.h"
 #include "tests/engine/support/oracle.h"
 #include "tests/engine/support/random_task.h"
 

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
-#include "core/score/cpu_backend.h"
-#include "core/score/flat_scorer.h"
+#include "core/cpu/cpu_backend.h"
+#include "core/cpu/flat_scorer.h"
 #include "tests/engine/support/oracle.h"
 #include "tests/engine/support/random_task.h"
 

@@ -3,10 +3,10 @@
 
 #include <random>
 
+#include "core/cpu/cpu_backend.h"
+#include "core/cpu/flat_scorer.h"
 #include "core/rule/binding.h"
 #include "core/rule/reasons.h"
-#include "core/score/cpu_backend.h"
-#include "core/score/flat_scorer.h"
 #include "tests/engine/support/random_task.h"
 
 namespace rulecov::testing {

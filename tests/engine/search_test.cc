@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "core/score/cpu_backend.h"
+#include "core/cpu/cpu_backend.h"
 #include "tests/engine/support/oracle.h"
 
 namespace rulecov::testing {

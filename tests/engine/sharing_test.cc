@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "absl/time/clock.h"
-#include "core/score/cpu_backend.h"
-#include "core/score/run_control.h"
+#include "core/cpu/cpu_backend.h"
+#include "core/cpu/run_control.h"
 #include "tests/engine/support/oracle.h"
 #include "tests/engine/support/random_task.h"
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "core/score/cpu_backend.h"
+#include "core/cpu/cpu_backend.h"
 #include "tests/engine/support/oracle.h"
 #include "tests/engine/support/task.h"
 

@@ -11,8 +11,8 @@
 #include "core/syntax/rule_text.h"
 #include "proto/wire/batch.h"
 #include "proto/wire/errors.h"
-#include "server/parse.h"
-#include "server/service.h"
+#include "server/service/parse.h"
+#include "server/service/service.h"
 
 namespace rulecov {
 namespace {

@@ -1,7 +1,11 @@
 # The kernels' library names the CUDA runtime by its path.
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 
-rulecov_library(rulecov_gpu_doubles GLOBS doubles/*.cc bench/flat_scan.cc LINK rulecov_backends)
+rulecov_library(rulecov_gpu_doubles GLOBS doubles/*.cc bench/flat_scan.cc
+                LINK rulecov_backends rulecov_gpu_choice)
+if(NOT TARGET rulecov_kernels)
+  target_sources(rulecov_gpu_doubles PRIVATE runtime_absent.cc)
+endif()
 target_include_directories(rulecov_gpu_doubles BEFORE PRIVATE doubles/include)
 target_compile_options(rulecov_gpu_doubles PRIVATE -O1)
 # Its macros stand in for keywords of CUDA.
@@ -11,7 +15,7 @@ rulecov_test(gpu_test GLOBS *_test.cc LABEL core LINK rulecov_gpu_doubles ruleco
 
 add_test(NAME LaunchContract.MisuseDoesNotCompile
   COMMAND ${CMAKE_COMMAND} -DCOMPILER=${CMAKE_CXX_COMPILER}
-          "-DINCLUDES=$<TARGET_PROPERTY:rulecov_backends,INCLUDE_DIRECTORIES>"
+          "-DINCLUDES=$<TARGET_PROPERTY:rulecov_cuda,INCLUDE_DIRECTORIES>"
           -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/misuse.cxx -P ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cmake)
 
 if(TARGET rulecov_kernels)
@@ -32,11 +36,13 @@ endif()
 
 add_executable(gpu_bench EXCLUDE_FROM_ALL bench/main.cc bench/flat_scan.cc)
 set_target_properties(gpu_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_link_libraries(gpu_bench PRIVATE rulecov_backends rulecov_readers)
+target_link_libraries(gpu_bench PRIVATE rulecov_backends rulecov_cuda rulecov_readers)
 if(TARGET rulecov_kernels)
   rulecov_kernels(rulecov_flat_scan_kernel bench/flat_scan_kernel.cu EXCLUDE_FROM_ALL)
   target_link_libraries(gpu_bench PRIVATE rulecov_flat_scan_kernel)
   target_compile_definitions(gpu_bench PRIVATE RULECOV_HAS_KERNELS)
+else()
+  target_sources(gpu_bench PRIVATE runtime_absent.cc)
 endif()
 
 set(programs rulecov-server rulecov gpu_test gpu_bench)

@@ -1,10 +1,10 @@
 // Which back end a process gets, and where `auto` sends its batches.
 #include <gmock/gmock.h>
 
-#include "core/score/cpu_backend.h"
-#include "cuda/assemble.h"
-#include "cuda/auto_backend.h"
+#include "core/cpu/cpu_backend.h"
 #include "cuda/gpu_backend.h"
+#include "server/backend/gpu/assemble.h"
+#include "server/backend/gpu/auto_backend.h"
 #include "tests/gpu/doubles/fake_gpu.h"
 #include "tests/gpu/tasks.h"
 

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "absl/time/clock.h"
-#include "cuda/auto_backend.h"
-#include "cuda/make_backend.h"
+#include "server/backend/gpu/auto_backend.h"
+#include "server/backend/make_backend.h"
 #include "tests/engine/support/random_task.h"
 #include "tests/gpu/fake_rig.h"
 #include "tests/gpu/tasks.h"

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "core/score/cpu_backend.h"
+#include "core/cpu/cpu_backend.h"
 #include "cuda/gpu_backend.h"
 #include "tests/gpu/doubles/fake_gpu.h"
 

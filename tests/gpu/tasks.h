@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "core/score/backend.h"
+#include "core/backend/backend.h"
 #include "tests/engine/support/oracle.h"
 #include "tests/engine/support/task.h"
 

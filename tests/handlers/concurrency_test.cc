@@ -10,9 +10,9 @@
 #include "absl/time/clock.h"
 #include "rulecov/v1/service.pb.h"
 #include "server/control/reasons.h"
-#include "server/log.h"
-#include "server/parse.h"
-#include "server/service.h"
+#include "server/service/log.h"
+#include "server/service/parse.h"
+#include "server/service/service.h"
 #include "tests/handlers/rpc_loads.h"
 
 namespace rulecov {

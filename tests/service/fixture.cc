@@ -1,7 +1,7 @@
 #include "tests/service/fixture.h"
 
 #include "absl/time/clock.h"
-#include "core/score/cpu_backend.h"
+#include "core/cpu/cpu_backend.h"
 #include "core/syntax/fact_text.h"
 #include "core/syntax/rule_text.h"
 

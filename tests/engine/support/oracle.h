@@ -3,7 +3,7 @@
 #include <array>
 #include <functional>
 
-#include "core/score/backend.h"
+#include "core/backend/backend.h"
 #include "tests/engine/support/task.h"
 
 // The semantics, stated as plainly as possible: recursion over values, with no ids or indexes.

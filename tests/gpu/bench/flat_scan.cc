@@ -4,7 +4,7 @@
 
 #include "absl/time/clock.h"
 #include "core/base/status_macros.h"
-#include "core/score/flat_scorer.h"
+#include "core/cpu/flat_scorer.h"
 #include "cuda/launch.h"
 
 namespace rulecov::gpu {

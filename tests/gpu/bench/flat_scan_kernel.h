@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/score/flat_walk.h"
+#include "core/steps/flat_walk.h"
 #include "cuda/kernels.h"
 
 namespace rulecov::gpu {

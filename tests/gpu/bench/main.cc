@@ -12,7 +12,7 @@
 #include "absl/time/clock.h"
 #include "client/readers/task_files.h"
 #include "core/base/status_macros.h"
-#include "cuda/make_backend.h"
+#include "server/backend/make_backend.h"
 #include "tests/gpu/bench/flat_scan.h"
 
 namespace rulecov::gpu {

@@ -1,0 +1,43 @@
+#include "core/cpu/flat_scorer.h"
+
+#include <algorithm>
+
+namespace rulecov {
+
+FlatPattern FlatPatternOf(const CheckedBatch& batch, size_t pattern) {
+  FlatPattern flat{.head_arity = batch.examples(pattern).arity()};
+  for (const bool negated : {false, true}) {
+    for (uint32_t position = 0; position < batch.atom_count(pattern); ++position) {
+      const RuleAtom atom = batch.atom(pattern, position);
+      if (atom.negated != negated) continue;
+      const IndexView& rows = atom.relation->indexes().front().view();
+      FlatAtom& target = flat.atoms[flat.atom_count++];
+      target.relation = {rows.block, rows.rows, rows.arity};
+      std::copy_n(atom.arguments, rows.arity, target.arguments);
+    }
+    if (!negated) flat.positive_count = flat.atom_count;
+  }
+  flat.comparison_count = batch.comparisons(pattern).size();
+  std::ranges::copy(batch.comparisons(pattern), flat.comparisons);
+  return flat;
+}
+
+bool FlatCovers(const CheckedBatch& batch, size_t pattern, uint32_t example) {
+  const FlatPattern flat = FlatPatternOf(batch, pattern);
+  const ExampleSet& examples = batch.examples(pattern);
+  return FlatWalk(flat).Covers(examples.block().data() + example, examples.stride());
+}
+
+CoverageCounts FlatCoverage(const CheckedBatch& batch, size_t pattern) {
+  const FlatPattern flat = FlatPatternOf(batch, pattern);
+  const ExampleSet& examples = batch.examples(pattern);
+  FlatWalk walk(flat);
+  CoverageCounts counts;
+  for (uint32_t example = 0; example < examples.size(); ++example) {
+    if (!walk.Covers(examples.block().data() + example, examples.stride())) continue;
+    ++(example < examples.positives() ? counts.positives : counts.negatives);
+  }
+  return counts;
+}
+
+}  // namespace rulecov

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/steps/flat_walk.h"
+#include "core/store/checked_batch.h"
+
+namespace rulecov {
+
+// Its relations point into the batch's dataset.
+FlatPattern FlatPatternOf(const CheckedBatch& batch, size_t pattern);
+
+// Whether the pattern covers one example of its ExampleSet, by the flat walk.
+bool FlatCovers(const CheckedBatch& batch, size_t pattern, uint32_t example);
+
+struct CoverageCounts {
+  uint64_t positives = 0;
+  uint64_t negatives = 0;
+
+  friend bool operator==(const CoverageCounts&, const CoverageCounts&) = default;
+};
+
+CoverageCounts FlatCoverage(const CheckedBatch& batch, size_t pattern);
+
+}  // namespace rulecov

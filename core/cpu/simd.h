@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/steps/steps.h"
+
+// The CPU's inner loops, by Highway, in the best instruction set that the processor has. They may
+// read, but never write, up to Arena::kReadableSlack bytes past a table.
+namespace rulecov::simd {
+
+// Some words of some rows of a step's table.
+struct Tile {
+  RowRange rows;
+  RowRange words;
+};
+
+const char* InstructionSet();
+
+uint64_t CountOnes(const Conjunction& conjunction);
+
+inline uint64_t CountOnes(const Word* words, size_t count) {
+  return CountOnes({0, static_cast<uint32_t>(count), 1, {words}});
+}
+
+void FillTile(const ProductStep& step, const Tile& tile);
+void FillTile(const GatherStep& step, const Tile& tile);
+
+// Emits `rows` of a step whose table is a set and whose index has a block. `words` stands in for
+// the table's own.
+void ScanIntoSet(const ScanStep& step, RowRange rows, Word* words);
+
+}  // namespace rulecov::simd

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "core/plan/cost.h"
+#include "core/plan/tables/node_store.h"
+
+namespace rulecov {
+
+using Windows = std::array<Window, kMaxDimensions>;
+
+// The dimensions of a table.
+struct Layout {
+  uint32_t arity = 0;
+  uint32_t lane = 0;
+  Windows windows;
+
+  static Layout OfSet(Window window) { return {1, 0, {window}}; }
+  // Requires a listable node of at most kMaxDimensions.
+  static Layout Of(const Node& node, uint32_t lane);
+
+  // With the widest dimension as its lanes, which takes the fewest words.
+  Layout WithWidestLanes() const;
+  double rows() const;
+  double words() const { return rows() * WordCount(windows[lane]); }
+};
+
+// A semi-join: the rows of a relation node whose dimensions lie in their sets, projected.
+struct SemiJoin {
+  const Node* rows;
+  std::array<const Node*, kMaxAtomArity> sets{};  // By dimension; null for any value.
+  uint32_t kept_count = 0;
+  std::array<uint8_t, kMaxDimensions> kept{};  // The dimensions of the result.
+};
+
+// Gives the executor the steps that make tables, and says what they would cost. Results that have
+// a ShortKey or a place in Node::with_lanes are remembered here; callers remember the rest.
+class TableMaker {
+ public:
+  TableMaker(Executor& executor, NodeStore& store) : executor_(executor), store_(store) {}
+
+  // Every id of the window.
+  const Node* Filled(Window window);
+  // The part within the window of a bitset from id 0 on.
+  const Node* Copy(Window window, std::span<const Word> words);
+  const Node* And(const Node* first, const Node* second);
+  // `result` if `set` has a member, and otherwise nothing.
+  const Node* IfAny(const Node* set, const Node* result);
+
+  // A listable node as a table with the given lanes.
+  const Node* WithLanes(const Node* node, uint32_t lane) {
+    return node->with_lanes[lane] != nullptr ? node->with_lanes[lane] : MakeLanes(node, lane);
+  }
+  static Cost CostWithLanes(const Node& node, uint32_t lane);
+  // A listable node as a table with whichever lanes are at hand.
+  const Node* AsTable(const Node* node) { return WithLanes(node, HandiestLane(*node)); }
+  static Cost CostAsTable(const Node& node) { return CostWithLanes(node, HandiestLane(node)); }
+
+  // The part of a node that is not listable which lies within `layout`.
+  const Node* Restrict(const Node& node, const Layout& layout);
+
+  // The values of one dimension of a relation node.
+  const Node* Column(const Node* rows, uint32_t dimension);
+
+  const Node* Run(const SemiJoin& join);
+  static Cost CostOf(const SemiJoin& join);
+
+  // For the stages that build their own steps. Start allocates the table; Finish runs `step` into
+  // it after every node in `inputs`.
+  Node Start(const Layout& layout);
+  template <typename Step>
+  const Node* Finish(Node& node, Step& step, std::span<const Node* const> inputs, double work) {
+    for (const Node* input : inputs) node.wave = std::max(node.wave, input->wave + 1);
+    step.out = node.table;
+    work_done_ += work;
+    executor_.Run(step, {node.wave, work});
+    return store_.AddTable(node);
+  }
+
+  // The estimated work of all steps so far.
+  double work_done() const { return work_done_; }
+
+ private:
+  static uint32_t HandiestLane(const Node& node);
+  const Node* MakeLanes(const Node* node, uint32_t lane);
+  const Node* ScanRows(const Node& node, const Layout& layout, bool complement);
+
+  Executor& executor_;
+  NodeStore& store_;
+  double work_done_ = 0;
+};
+
+// About what it costs to allocate, fill, count and compare a table. Past the processor's cache,
+// fresh pages and memory traffic dominate, and whatever reads the table pays the same again.
+inline double TableWork(double words) { return words * (words < 4096 ? 0.8 : 6); }
+// A table made from stored rows alone serves many patterns, so each is charged only this share.
+inline constexpr double kStoredShare = 1.0 / 32;
+
+double GatherWork(const Layout& out);
+
+}  // namespace rulecov
