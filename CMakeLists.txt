@@ -41,6 +41,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-cpp>")
 if(RULECOV_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${RULECOV_SANITIZE};-fno-sanitize-recover=all>")
+  add_compile_definitions(RULECOV_CHECK_REQUIREMENTS)
   add_link_options(-fsanitize=${RULECOV_SANITIZE})
 endif()
 

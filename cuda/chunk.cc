@@ -175,7 +175,7 @@ absl::Status Chunk::Collect(absl::flat_hash_set<uint32_t>& failed_walks, Assignm
     results.patterns.push_back(entry.pattern);
     results.positives.push_back(counts[i].positives);
     results.negatives.push_back(counts[i].negatives);
-    if (!assignment.options.want_bitsets) continue;
+    if (!assignment.options.wants_bitsets()) continue;
     AppendBitsets(assignment.batch.examples(entry.pattern), entry.coverage,
                   gathered[*words_].subspan(entry.first_word), results);
   }

@@ -119,7 +119,7 @@ class GpuJob final : public ScoreJob {
 
 std::unique_ptr<ScoreJob> GpuBackend::Start(std::shared_ptr<const CheckedBatch> batch,
                                             const ScoreOptions& options) {
-  if (NeedsCpu(*batch, options)) return cpu_->Start(std::move(batch), options);
+  if (NeedsCpu(options)) return cpu_->Start(std::move(batch), options);
   return std::make_unique<GpuJob>(*this, std::move(batch), options);
 }
 
@@ -130,8 +130,8 @@ std::unique_ptr<Backend> MakeGpuBackend(std::vector<std::shared_ptr<Worker>> wor
   return std::make_unique<GpuBackend>(std::move(workers), std::move(cpu));
 }
 
-bool NeedsCpu(const CheckedBatch& batch, const ScoreOptions& options) {
-  return batch.is_for_measures() || !options.questions.empty();
+bool NeedsCpu(const ScoreOptions& options) {
+  return !std::holds_alternative<CoverageMode>(options.mode);
 }
 
 std::vector<uint32_t> PatternsOf(const CheckedBatch& batch, const ScoreOptions& options) {

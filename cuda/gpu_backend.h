@@ -15,7 +15,7 @@ std::unique_ptr<Backend> MakeGpuBackend(std::vector<std::shared_ptr<Worker>> wor
                                         std::shared_ptr<Backend> cpu);
 
 // Questions stop early and measures count distinct tuples, which no kernel does.
-bool NeedsCpu(const CheckedBatch& batch, const ScoreOptions& options);
+bool NeedsCpu(const ScoreOptions& options);
 
 // The patterns that a job is to answer.
 std::vector<uint32_t> PatternsOf(const CheckedBatch& batch, const ScoreOptions& options);

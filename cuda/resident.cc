@@ -43,7 +43,7 @@ absl::StatusOr<bool> Resident::Plan(const CheckedBatch& batch, uint32_t pattern,
   bool planned = false;
   try {
     if (!planner_) planner_.emplace(static_cast<Executor&>(*this));
-    planned = planner_->Plan(batch, pattern, limits, coverage);
+    planned = planner_->Cover(batch, pattern, limits, coverage) != Outcome::kGaveUp;
   } catch (const MemoryShortage&) {
     error_.Update(absl::ResourceExhaustedError("the host is out of memory for planning"));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/time/clock.h"
+#include "core/base/require.h"
 #include "core/base/status_macros.h"
 
 namespace rulecov::gpu {
@@ -37,6 +38,7 @@ absl::Status Worker::Open() {
 }
 
 void Worker::Advance(Assignment& assignment, size_t most) {
+  RULECOV_REQUIRE(in_service());
   CollectUntil(1, assignment);
   if (!in_service()) return;
   if (resident_ == nullptr) resident_ = residents_->Take(assignment.batch.shared_dataset());
@@ -69,7 +71,7 @@ PlanLimits Worker::LimitsFor(const Assignment& assignment) const {
           .work = static_cast<double>(std::min(work, kMostWork)),
           .table_preference = kTablePreference,
           .table_bytes = std::min(residents_->pool().budget() / 8, kMostTableBytes),
-          .want_bitsets = options.want_bitsets};
+          .want_bitsets = options.wants_bitsets()};
 }
 
 absl::Status Worker::PlanChunk(Assignment& assignment, size_t most, Chunk& chunk,
@@ -120,6 +122,7 @@ void Worker::Finish(Assignment& assignment) {
 }
 
 absl::StatusOr<double> Worker::TimeUpload() {
+  RULECOV_REQUIRE(in_service() && queued_.empty());
   const std::vector<std::byte> block(options_.staging_bytes / 2, std::byte{1});
   const ChannelLease channel = channels_->Lease();
   const absl::Time start = absl::Now();

@@ -20,12 +20,11 @@ class Worker {
  public:
   Worker(std::unique_ptr<Gpu> gpu, uint32_t ordinal, const GpuOptions& options);
 
-  // Plans up to `most` pending patterns and queues them behind the chunk that is running. Requires
-  // a worker that is in service.
+  // Plans up to `most` pending patterns and queues them behind the chunk that is running.
   void Advance(Assignment& assignment, size_t most);
   // Waits for all that is queued.
   void Finish(Assignment& assignment);
-  // Seconds per byte of a dataset. Requires a worker that is in service and idle.
+  // Seconds per byte of a dataset.
   absl::StatusOr<double> TimeUpload();
 
   void Forget(const Dataset& dataset);

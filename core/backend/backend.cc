@@ -15,6 +15,12 @@ uint64_t DefaultWorkBudget(const Dataset& dataset) {
   return kBaseWork + kWorkPerRow * rows;
 }
 
+bool ScoreOptions::wants_bitsets() const {
+  if (const auto* coverage = std::get_if<CoverageMode>(&mode)) return coverage->want_bitsets;
+  const auto* questions = std::get_if<QuestionMode>(&mode);
+  return questions != nullptr && questions->want_bitsets;
+}
+
 void ResultChunk::Append(ResultChunk&& other) {
   const auto take = [](auto& into, auto& from) {
     if (into.empty()) return into.swap(from);
@@ -26,6 +32,7 @@ void ResultChunk::Append(ResultChunk&& other) {
   take(positive_bits, other.positive_bits);
   take(negative_bits, other.negative_bits);
   take(measures, other.measures);
+  take(tuples, other.tuples);
   take(unfinished, other.unfinished);
   backend = other.backend;
 }
@@ -51,6 +58,7 @@ absl::StatusOr<ResultChunk> ScoreAll(Backend& backend, std::shared_ptr<const Che
   arrange(all.positive_bits);
   arrange(all.negative_bits);
   arrange(all.measures);
+  arrange(all.tuples);
   std::ranges::sort(all.unfinished);
   return all;
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -28,12 +29,33 @@ struct Question {
   std::optional<std::string> subset;
 };
 
-struct MeasureOptions {
+// The four things that can be asked of a batch follow. Each needs one that was checked for it.
+
+// How many examples each pattern covers.
+struct CoverageMode {
+  bool want_bitsets = false;  // Also which.
+};
+
+// The same, narrowed by one question for each pattern of the batch.
+struct QuestionMode {
+  bool want_bitsets = false;
+  std::vector<Question> questions;
+};
+
+// The Measures of each pattern.
+struct MeasureMode {
   // Whether variables must differ from each other and from the rule's constants.
   bool object_identity = false;
   // Counting stops once the body size passes this.
   uint64_t cap = ~uint64_t{0};
 };
+
+// The distinct tuples of each pattern's head for which its body holds.
+struct ListMode {
+  bool object_identity = false;
+};
+
+using Mode = std::variant<CoverageMode, QuestionMode, MeasureMode, ListMode>;
 
 // What a rule predicts with its head unbound.
 struct Measures {
@@ -48,6 +70,12 @@ struct Measures {
   friend bool operator==(const Measures&, const Measures&) = default;
 };
 
+// In no particular order. CheckedBatch::ValueOf gives the value of each id.
+struct ListedTuples {
+  Rows rows;
+  std::shared_ptr<Reservation> memory;  // Covers them, on the job's account.
+};
+
 // How long a job computes before it lets others.
 inline constexpr absl::Duration kTimeSlice = absl::Milliseconds(4);
 
@@ -55,7 +83,7 @@ struct ScoreOptions {
   // Lets other jobs have the cores, calls `wait` meanwhile, and returns when this one may go on.
   using Pause = std::function<void(absl::FunctionRef<void()> wait)>;
 
-  bool want_bitsets = false;
+  Mode mode;
   // Work per pattern, in units of about a nanosecond of one core. 0 picks DefaultWorkBudget.
   uint64_t work_budget = 0;
   // Patterns not answered by then are reported as unfinished.
@@ -70,10 +98,8 @@ struct ScoreOptions {
   Strategy strategy = Strategy::kAuto;
   // The patterns to score, each once. Empty means all of the batch.
   std::vector<uint32_t> patterns;
-  // One per pattern of the batch, or none.
-  std::vector<Question> questions;
-  // For a batch from CheckedBatch::CheckForMeasures.
-  MeasureOptions measure;
+
+  bool wants_bitsets() const;
 };
 
 uint64_t DefaultWorkBudget(const Dataset& dataset);
@@ -87,8 +113,10 @@ struct ResultChunk {
   // Only with `want_bitsets`. Example i is bit i % 8 of byte i / 8.
   std::vector<std::string> positive_bits;
   std::vector<std::string> negative_bits;
-  // For a batch of measures, in place of the four above.
+  // Each in its own mode, in place of the four above. Tuples that the account cannot hold are
+  // refused.
   std::vector<Measures> measures;
+  std::vector<absl::StatusOr<ListedTuples>> tuples;
 
   // Patterns that ran past their work budget or the deadline. They have no counts.
   std::vector<uint32_t> unfinished;

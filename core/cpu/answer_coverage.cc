@@ -53,10 +53,13 @@ uint64_t TakeFirst(const Conjunction& side, const Demand& demand, uint64_t most,
 
 }  // namespace
 
-bool AnswerCoverage(const Attempt& attempt, ResultChunk& chunk) {
+Outcome Answer(const Attempt& attempt, const CoverageMode& mode, ResultChunk& chunk) {
   Coverage coverage;
-  if (!attempt.planner.Plan(attempt.batch, attempt.pattern, attempt.limits, coverage)) return false;
-  if (attempt.limits.want_bitsets) {
+  if (attempt.planner.Cover(attempt.batch, attempt.pattern, attempt.limits, coverage) ==
+      Outcome::kGaveUp) {
+    return Outcome::kGaveUp;
+  }
+  if (mode.want_bitsets) {
     const ExampleSet& examples = attempt.batch.examples(attempt.pattern);
     Bits covered(examples.stride() / kWordBits, &attempt.executor.memory());
     for (const Conjunction* side : {&coverage.positives, &coverage.negatives}) {
@@ -66,16 +69,17 @@ bool AnswerCoverage(const Attempt& attempt, ResultChunk& chunk) {
   }
   chunk.positives.push_back(simd::CountOnes(coverage.positives));
   chunk.negatives.push_back(simd::CountOnes(coverage.negatives));
-  return true;
+  return Outcome::kDone;
 }
 
-bool AnswerQuestion(const Attempt& attempt, const Question& question, ResultChunk& chunk) {
+Outcome Answer(const Attempt& attempt, const QuestionMode& mode, ResultChunk& chunk) {
+  const Question& question = mode.questions[attempt.pattern];
   const ExampleSet& examples = attempt.batch.examples(attempt.pattern);
   const Window side = examples.side(question.of_positives);
   WorkMemory& memory = attempt.executor.memory();
   const Bits subset =
       question.subset ? SubsetOverAll(*question.subset, side, examples, memory) : Bits();
-  Bits covered(attempt.limits.want_bitsets ? examples.stride() / kWordBits : 0, &memory);
+  Bits covered(mode.want_bitsets ? examples.stride() / kWordBits : 0, &memory);
 
   Demand demand{{side.first, 0}, subset};
   PlanLimits limits = attempt.limits;
@@ -87,15 +91,18 @@ bool AnswerQuestion(const Attempt& attempt, const Question& question, ResultChun
     const Window rest{demand.window.end(), side.end() - demand.window.end()};
     demand.window = {rest.first, static_cast<uint32_t>(std::min<uint64_t>(size, rest.size))};
     Coverage coverage;
-    if (!attempt.planner.Plan(attempt.batch, attempt.pattern, limits, coverage)) return false;
+    if (attempt.planner.Cover(attempt.batch, attempt.pattern, limits, coverage) ==
+        Outcome::kGaveUp) {
+      return Outcome::kGaveUp;
+    }
     if (!coverage.is_partial) demand.window = rest;
     count += TakeFirst(question.of_positives ? coverage.positives : coverage.negatives, demand,
                        question.limit - count, covered);
   }
   chunk.positives.push_back(question.of_positives ? count : 0);
   chunk.negatives.push_back(question.of_positives ? 0 : count);
-  if (attempt.limits.want_bitsets) AppendBitsets(covered, examples, chunk);
-  return true;
+  if (mode.want_bitsets) AppendBitsets(covered, examples, chunk);
+  return Outcome::kDone;
 }
 
 }  // namespace rulecov

@@ -1,11 +1,9 @@
 #include <array>
-#include <atomic>
-#include <optional>
 
 #include "core/cpu/answers.h"
-#include "core/cpu/distinct_values.h"
-#include "core/cpu/fuel_tank.h"
 #include "core/cpu/simd.h"
+#include "core/cpu/tuple_sink.h"
+#include "core/plan/open_rule.h"
 
 namespace rulecov {
 namespace {
@@ -33,96 +31,139 @@ uint64_t CountLanes(std::span<const Sweeper::Entry> entries, Wanted wanted) {
   return count;
 }
 
-// Counts one rule's predictions, one value of the first argument at a time.
-class PredictionCounter {
+// Keeps the values of a listing of one column, which is always one set.
+struct SetKeeper final : TupleSink {
+  void Start(const ListStep& step) override { set = step.columns.front().values; }
+  void ReceivePart(absl::FunctionRef<void(Receiver)> /*produce*/) override {}
+
+  SetView set;
+};
+
+// The head's argument by which PCA judges whether a prediction could be known.
+uint32_t FunctionalPosition(std::span<const Argument> head, const Relation& facts) {
+  if (IsConstant(head[0]) != IsConstant(head[1])) return IsConstant(head[0]) ? 1 : 0;
+  return facts.stats(0).distinct < facts.stats(1).distinct ? 1 : 0;
+}
+
+// Counts a rule's predictions a block at a time, as pairs of a first and a second value. Either
+// position of the head may come first.
+class PredictionCounter final : public TupleSink {
  public:
-  PredictionCounter(const Predictions& predictions, const Relation& head)
-      : predictions_(predictions),
-        by_first_(head.indexes()[predictions.first_position].view()),
-        by_second_(head.indexes()[1 - predictions.first_position].view()) {}
+  // `known` are the values at the functional position that have some fact.
+  PredictionCounter(std::span<const Argument> head, const Relation& facts, SetView known,
+                    uint64_t cap)
+      : head_(head), facts_(facts), known_(known), cap_(cap) {}
 
-  Measures CountAllPairs() const {
-    const SetView& firsts = predictions_.firsts;
-    const SetView& seconds = predictions_.seconds;
-    const uint64_t first_count = SizeOf(firsts);
-    const uint64_t second_count = SizeOf(seconds);
-    Measures measures{.body_size = first_count * second_count};
-    const bool from_firsts = first_count < second_count;
-    ForEachMember(from_firsts ? firsts : seconds, [&](ValueId key) {
-      measures.support += CountFacts(from_firsts ? by_first_ : by_second_, key, [&](ValueId other) {
-        return (from_firsts ? seconds : firsts).Holds(other);
-      });
-    });
-    const Conjunction all_firsts{
-        FirstWord(firsts.window), WordCount(firsts.window), 1, {firsts.words}};
-    measures.pca_body_size = second_count * CountKnown(all_firsts);
-    return measures;
+  void Start(const ListStep& step) override {
+    const uint32_t functional = FunctionalPosition(head_, facts_);
+    first_position_ = step.form == ListStep::Form::kAllCombinations ? functional
+                      : step.columns[0].variable == head_[0]        ? 0
+                                                                    : 1;
+    first_is_functional_ = first_position_ == functional;
+    const MutexLock lock(mutex_);
+    total_ = {};
   }
 
-  Measures CountDiagonal() const {
-    Measures measures;
-    ForEachMember(predictions_.firsts, [&](ValueId first) {
-      Add(first, 1, 0, [&](ValueId second) { return second == first; }, measures);
+  void ReceivePart(absl::FunctionRef<void(Receiver)> produce) override {
+    const uint64_t before = total().body_size;
+    Measures part;
+    produce([&](const TupleBlock& block) {
+      std::visit([&](const auto& pairs) { Count(pairs, part); }, block);
+      return before + part.body_size <= cap_;
     });
-    return measures;
+    const MutexLock lock(mutex_);
+    total_.support += part.support;
+    total_.body_size += part.body_size;
+    total_.pca_body_size += part.pca_body_size;
   }
 
-  Measures CountTables() const {
-    Window firsts = predictions_.firsts.window;
-    Window seconds = predictions_.seconds.window;
-    for (const TableView& table : predictions_.tables) {
-      firsts = firsts.Intersect(table.windows[1 - table.lane]);
-      seconds = seconds.Intersect(table.lanes());
-    }
-    Measures measures;
-    if (seconds.size == 0) return measures;
-    ForEachMember(predictions_.firsts, [&](ValueId first) {
-      if (!firsts.Holds(first)) return;
-      Conjunction row{
-          FirstWord(seconds), WordCount(seconds), 1, {predictions_.seconds.From(seconds)}};
-      for (const TableView& table : predictions_.tables) {
-        const size_t key = first - table.windows[1 - table.lane].first;
-        row.operands[row.operand_count++] =
-            SetView{table.words + key * table.row_words, table.lanes()}.From(seconds);
-      }
-      const auto is_predicted = [&](ValueId second) {
-        return seconds.Holds(second) &&
-               (row.At(second / kWordBits - row.first_word) >> second % kWordBits & 1) != 0;
-      };
-      Add(first, simd::CountOnes(row), predictions_.first_is_functional ? 0 : CountKnown(row),
-          is_predicted, measures);
-    });
-    return measures;
-  }
-
-  // Returns nothing if it gave up. Past `cap`, the counts are only large enough to show it.
-  std::optional<Measures> CountWalk(const StepInfo& limit, uint64_t cap,
-                                    CpuExecutor& executor) const {
-    FuelTank tank(limit, SizeOf(predictions_.firsts), executor);
-    std::atomic<uint64_t> support = 0;
-    std::atomic<uint64_t> body_size = 0;
-    std::atomic<uint64_t> pca_body_size = 0;
-    tank.Spread(WordCount(predictions_.firsts.window), [&](RowRange words) {
-      const uint64_t room = cap - std::min(cap, body_size.load());
-      const Measures part = WalkWords(words, room, tank, executor.memory());
-      support += part.support;
-      pca_body_size += part.pca_body_size;
-      body_size += part.body_size;
-      if (body_size > cap) tank.Drain();
-    });
-    if (tank.dry() && body_size <= cap) return std::nullopt;
-    return Measures{support, body_size, pca_body_size};
+  // Past the cap, the counts are only large enough to show it.
+  Measures total() const {
+    const MutexLock lock(mutex_);
+    return total_;
   }
 
  private:
+  const IndexView& facts_by(uint32_t position) const { return facts_.indexes()[position].view(); }
+
+  // This is also the form of each head that has a constant, or one variable twice.
+  void Count(const AllCombinations& block, Measures& measures) const {
+    std::array<Word, 2 + Arena::kReadableSlack / sizeof(Word)> constant_bits{};
+    const auto values_at = [&](uint32_t position) {
+      const Argument argument = head_[position];
+      if (!IsConstant(argument)) {
+        return std::ranges::find(block.columns, argument, &ListStep::Column::variable)->values;
+      }
+      constant_bits[position] = Word{1} << ConstantOf(argument) % kWordBits;
+      return SetView{&constant_bits[position], {ConstantOf(argument), 1}};
+    };
+    const SetView firsts = values_at(first_position_);
+    if (head_[0] == head_[1]) {
+      return ForEachMember(firsts, [&](ValueId first) {
+        Add(first, 1, 0, [&](ValueId second) { return second == first; }, measures);
+      });
+    }
+    const SetView seconds = values_at(1 - first_position_);
+    const uint64_t first_count = SizeOf(firsts);
+    const uint64_t second_count = SizeOf(seconds);
+    measures.body_size += first_count * second_count;
+    const bool from_firsts = first_count < second_count;
+    const IndexView& facts = facts_by(from_firsts ? first_position_ : 1 - first_position_);
+    const SetView& others = from_firsts ? seconds : firsts;
+    ForEachMember(from_firsts ? firsts : seconds, [&](ValueId key) {
+      measures.support +=
+          CountFacts(facts, key, [&](ValueId other) { return others.Holds(other); });
+    });
+    measures.pca_body_size +=
+        second_count *
+        CountKnown({FirstWord(firsts.window), WordCount(firsts.window), 1, {firsts.words}});
+  }
+
+  void Count(const PairRow& block, Measures& measures) const {
+    const Conjunction& row = block.seconds;
+    const auto is_predicted = [&](ValueId second) {
+      const uint32_t word = second / kWordBits - row.first_word;
+      return word < row.word_count && (row.At(word) >> second % kWordBits & 1) != 0;
+    };
+    Add(block.first, simd::CountOnes(row), first_is_functional_ ? 0 : CountKnown(row), is_predicted,
+        measures);
+  }
+
+  void Count(const PairGroup& block, Measures& measures) const {
+    const std::span seconds = block.seconds.list();
+    const auto is_known = [&](ValueId second) { return known_.Holds(second); };
+    Add(
+        block.first, seconds.size(),
+        first_is_functional_ ? 0 : std::ranges::count_if(seconds, is_known),
+        [&](ValueId second) { return block.seconds.Has(second); }, measures);
+  }
+
+  void Count(const SweptPairs& block, Measures& measures) const {
+    Word known = block.lanes;
+    for (uint32_t i = 0; i < block.firsts.size() && first_is_functional_; ++i) {
+      known &= ~(Word{!known_.Holds(block.firsts[i])} << i);
+    }
+    measures.body_size +=
+        CountLanes(block.seconds, [&](ValueId /*second*/) { return block.lanes; });
+    if (known == 0) return;
+    measures.pca_body_size += CountLanes(block.seconds, [&](ValueId second) {
+      return first_is_functional_ || known_.Holds(second) ? known : 0;
+    });
+    measures.support += CountLanes(block.paired_in(facts_by(first_position_), known),
+                                   [&](ValueId /*second*/) { return known; });
+  }
+
+  // A head has two arguments.
+  static void Count(const WideTuples& /*block*/, Measures& /*measures*/) { std::unreachable(); }
+
   uint64_t CountKnown(Conjunction values) const {
     const Window words{values.first_word * kWordBits, values.word_count * kWordBits};
-    const Window shared = words.Intersect(predictions_.known.window);
+    const Window shared = words.Intersect(known_.window);
     if (shared.size == 0) return 0;
     for (uint32_t i = 0; i < values.operand_count; ++i) {
       values.operands[i] = SetView{values.operands[i], words}.From(shared);
     }
-    values.operands[values.operand_count++] = predictions_.known.From(shared);
+    values.operands[values.operand_count++] = known_.From(shared);
     values.word_count = WordCount(shared);
     return simd::CountOnes(values);
   }
@@ -131,103 +172,21 @@ class PredictionCounter {
   template <typename Predicate>
   void Add(ValueId first, uint64_t seconds, uint64_t known_seconds, Predicate is_predicted,
            Measures& measures) const {
-    if (predictions_.first_is_functional)
-      known_seconds = predictions_.known.Holds(first) ? seconds : 0;
+    if (first_is_functional_) known_seconds = known_.Holds(first) ? seconds : 0;
     measures.body_size += seconds;
     measures.pca_body_size += known_seconds;
-    if (known_seconds > 0) measures.support += CountFacts(by_first_, first, is_predicted);
+    if (known_seconds > 0)
+      measures.support += CountFacts(facts_by(first_position_), first, is_predicted);
   }
 
-  void ConfirmDoubtful(std::span<const ValueId> firsts, FuelTank::Line& line) const {
-    Walker walker(predictions_.confirmation);
-    for (const Sweeper::Entry& second : line.sweeper().Doubtful()) {
-      walker.Bind(predictions_.walk.levels[predictions_.listed_level].variable, second.value);
-      Word found = 0;
-      for (const uint32_t lane : BitsOf(second.lanes)) {
-        line.Start(walker, firsts[lane]);
-        if (line.Run(walker) == WalkOutcome::kFound) found |= Word{1} << lane;
-      }
-      if (found != 0) line.sweeper().Confirm(*predictions_.sweep, second.value, found);
-    }
-  }
-
-  // Adds the predictions of up to 64 values. Returns false if they are too many for a sweep.
-  [[gnu::noinline]] bool AddSwept(std::span<const ValueId> firsts, FuelTank::Line& line,
-                                  Measures& measures) const {
-    const Sweep& sweep = *predictions_.sweep;
-    Sweeper& sweeper = line.sweeper();
-    int64_t visits = Sweeper::kMaxRows;
-    std::optional<Word> left = sweeper.Run(sweep, firsts, visits);
-    Measures sum = measures;
-    if (left.value_or(0) != 0) {
-      ConfirmDoubtful(firsts, line);
-      Word known = *left;
-      for (uint32_t i = 0; i < firsts.size() && predictions_.first_is_functional; ++i) {
-        known &= ~(Word{!predictions_.known.Holds(firsts[i])} << i);
-      }
-      sum.body_size += CountLanes(sweeper.Listed(sweep), [&](ValueId /*second*/) { return *left; });
-      if (known != 0) {
-        sum.pca_body_size += CountLanes(sweeper.Listed(sweep), [&](ValueId second) {
-          return predictions_.first_is_functional || predictions_.known.Holds(second) ? known : 0;
-        });
-        left = sweeper.KeepPaired(sweep, firsts, known, by_first_, visits);
-        sum.support += CountLanes(sweeper.Listed(sweep), [&](ValueId /*second*/) { return known; });
-      }
-    }
-    line.Burn((Sweeper::kMaxRows - visits) / Sweeper::kVisitsPerFuel);
-    if (!left) return false;
-    line.FinishParts(firsts.size());
-    measures = sum;
-    return true;
-  }
-
-  [[gnu::flatten]] Measures WalkWords(RowRange words, uint64_t room, FuelTank& tank,
-                                      WorkMemory& memory) const {
-    const uint32_t level = predictions_.listed_level;
-    const uint32_t variable = predictions_.walk.levels[level].variable;
-    std::optional<DistinctValues> distinct;  // Made on first use, since sweeps may leave no walk.
-    FuelTank::Line line(tank);
-    Walker walker(predictions_.walk);
-    Measures measures;
-    const auto walk_from = [&](ValueId first) {
-      if (measures.body_size > room) return;
-      DistinctValues& seconds =
-          distinct ? *distinct : distinct.emplace(predictions_.seconds.window, memory);
-      for (line.Start(walker, first); line.Run(walker) == WalkOutcome::kFound;
-           walker.Resume(level)) {
-        seconds.Add(walker.value(variable));
-        if (level + 1 < predictions_.walk.level_count) continue;
-        walker.ListLastLevel(line.fuel(), [&](ValueId second) { seconds.Add(second); });
-      }
-      line.FinishParts(1);
-      const auto is_known = [&](ValueId second) { return predictions_.known.Holds(second); };
-      const uint64_t known =
-          predictions_.first_is_functional ? 0 : std::ranges::count_if(seconds.list(), is_known);
-      Add(
-          first, seconds.list().size(), known, [&](ValueId second) { return seconds.Has(second); },
-          measures);
-      seconds.Clear();
-    };
-    std::array<ValueId, 2 * kWordBits> waiting;
-    size_t count = 0;
-    for (uint32_t word = words.begin; word < words.end && !tank.dry(); ++word) {
-      predictions_.firsts.ForEachIn(word, [&](ValueId first) { waiting[count++] = first; });
-      while (count >= (word + 1 < words.end ? kWordBits : 1) && measures.body_size <= room) {
-        const std::span block =
-            std::span(waiting).first(count).last(std::min<size_t>(count, kWordBits));
-        if (!predictions_.sweep || !AddSwept(block, line, measures)) {
-          std::ranges::for_each(block, walk_from);
-        }
-        count -= block.size();
-      }
-      if (measures.body_size > room) break;
-    }
-    return measures;
-  }
-
-  const Predictions& predictions_;
-  const IndexView& by_first_;
-  const IndexView& by_second_;
+  const std::span<const Argument> head_;
+  const Relation& facts_;
+  const SetView known_;
+  const uint64_t cap_;
+  uint32_t first_position_ = 0;
+  bool first_is_functional_ = true;
+  mutable Mutex mutex_;
+  Measures total_ ABSL_GUARDED_BY(mutex_);
 };
 
 // Whether it is h(X,c), h(c,Y) or h(X,X), with an empty body.
@@ -238,33 +197,31 @@ bool IsBareHead(const CheckedBatch& batch, uint32_t pattern) {
 
 }  // namespace
 
-bool AnswerMeasures(const Attempt& attempt, const MeasureOptions& options, ResultChunk& chunk) {
-  const Relation& head = attempt.batch.head(attempt.pattern);
-  Measures measures;
-  const auto count = [&](const Predictions& predictions, const StepInfo& limit) {
-    const PredictionCounter counter(predictions, head);
-    if (predictions.form == Predictions::Form::kWalk) {
-      const std::optional<Measures> walked =
-          counter.CountWalk(limit, options.cap, attempt.executor);
-      measures = walked.value_or(Measures{});
-      return walked.has_value();
-    }
-    measures = predictions.form == Predictions::Form::kAllPairs   ? counter.CountAllPairs()
-               : predictions.form == Predictions::Form::kDiagonal ? counter.CountDiagonal()
-                                                                  : counter.CountTables();
-    return true;
-  };
+Outcome Answer(const Attempt& attempt, const MeasureMode& mode, ResultChunk& chunk) {
+  const Relation& facts = attempt.batch.head(attempt.pattern);
   const bool is_bare = IsBareHead(attempt.batch, attempt.pattern);
-  if (!attempt.planner.Predict(attempt.batch, attempt.pattern, options.object_identity && !is_bare,
-                               attempt.limits, count)) {
-    return false;
+  const OpenRule open(attempt.batch, attempt.pattern, mode.object_identity && !is_bare);
+
+  constexpr std::array kAnyPair{kFirstJoin, kFirstJoin + 1};
+  const RuleAtom any_fact{&facts, kAnyPair.data(), false};
+  const VariableMask functional = MaskOf(kAnyPair[FunctionalPosition(open.head(), facts)]);
+  SetKeeper known;
+  if (attempt.planner.List({{&any_fact, 1}, {}}, functional, attempt.limits, known) ==
+      Outcome::kGaveUp) {
+    return Outcome::kGaveUp;
   }
+  PredictionCounter counter(open.head(), facts, known.set, mode.cap);
+  const Outcome outcome =
+      attempt.planner.List(open.body(), open.outputs(), attempt.limits, counter);
+  if (outcome == Outcome::kGaveUp) return outcome;
+
+  Measures measures = outcome == Outcome::kDone ? counter.total() : Measures();
   // As in AnyBURL, a bare head is a guess at each fact, and at a loop once from each side.
-  if (is_bare) measures.body_size = measures.pca_body_size = uint64_t{head.rows()} + head.loops();
-  if (measures.body_size > options.cap) measures = {.body_size = options.cap, .stopped = true};
-  measures.head_size = head.rows();
+  if (is_bare) measures.body_size = measures.pca_body_size = uint64_t{facts.rows()} + facts.loops();
+  if (measures.body_size > mode.cap) measures = {.body_size = mode.cap, .stopped = true};
+  measures.head_size = facts.rows();
   chunk.measures.push_back(measures);
-  return true;
+  return Outcome::kDone;
 }
 
 }  // namespace rulecov

@@ -4,7 +4,7 @@
 #include "core/cpu/cpu_executor.h"
 #include "core/plan/planner.h"
 
-// The three things that the CPU back end can be asked about a pattern.
+// How the CPU back end answers one pattern, in each mode.
 namespace rulecov {
 
 // One try at one pattern.
@@ -14,12 +14,14 @@ struct Attempt {
   const PlanLimits& limits;
   Planner& planner;
   CpuExecutor& executor;
+  MemoryAccount& account = MemoryAccount::Unlimited();
 };
 
-// Each appends the answer to the arrays of `chunk` other than `patterns`, or returns false if the
-// pattern passed its limits or was interrupted. A MemoryShortage leaves `chunk` as it was.
-bool AnswerCoverage(const Attempt& attempt, ResultChunk& chunk);
-bool AnswerQuestion(const Attempt& attempt, const Question& question, ResultChunk& chunk);
-bool AnswerMeasures(const Attempt& attempt, const MeasureOptions& options, ResultChunk& chunk);
+// Each appends the answer to the arrays of `chunk` other than `patterns`, unless it gives up. A
+// MemoryShortage leaves `chunk` as it was.
+Outcome Answer(const Attempt& attempt, const CoverageMode& mode, ResultChunk& chunk);
+Outcome Answer(const Attempt& attempt, const QuestionMode& mode, ResultChunk& chunk);
+Outcome Answer(const Attempt& attempt, const MeasureMode& mode, ResultChunk& chunk);
+Outcome Answer(const Attempt& attempt, const ListMode& mode, ResultChunk& chunk);
 
 }  // namespace rulecov

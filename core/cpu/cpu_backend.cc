@@ -13,7 +13,9 @@ namespace {
 
 constexpr std::string_view kCpu = "cpu";
 
-// Hard patterns wait for a later round with more work each, so they cannot hold up easy ones.
+// Hard patterns wait for a later round with more work each, so they cannot hold up easy ones. The
+// first is about a time slice, plus a modest walk for each lane. With this growth, the rounds that
+// a pattern fails cost a seventh of its last.
 constexpr double kFirstRoundWork = 4e6;
 constexpr double kFirstRoundWorkPerLane = 500;
 constexpr double kRoundGrowth = 8;
@@ -29,6 +31,19 @@ constexpr absl::Duration kTimeBeforeThreads = absl::Microseconds(500);
 constexpr absl::Duration kTimeOnFewerThreads = absl::Seconds(1);
 // A job that has waited for memory keeps it for this long, which pays for filling its cache again.
 constexpr absl::Duration kTimeAfterWaiting = absl::Milliseconds(250);
+
+// About how many walks a pattern would take without any table.
+uint64_t LanesOf(const CheckedBatch& batch, uint32_t pattern) {
+  switch (batch.purpose()) {
+    case CheckedBatch::Purpose::kCoverage:
+      return batch.examples(pattern).size();
+    case CheckedBatch::Purpose::kMeasures:
+      return batch.head(pattern).rows();
+    case CheckedBatch::Purpose::kListing:
+      return batch.dataset().fact_count();
+  }
+  std::unreachable();
+}
 
 class CpuJob final : public ScoreJob {
  public:
@@ -123,11 +138,10 @@ class CpuJob final : public ScoreJob {
   }
 
   void ScoreUntil(absl::Time end, Lease& lease, Share& share) {
-    PlanLimits limits{.strategy = options_.strategy,
-                      .table_bytes = lease.room(),
-                      .want_bitsets = options_.want_bitsets};
+    PlanLimits limits{
+        .strategy = options_.strategy, .table_bytes = lease.room(), .want_bitsets = want_bitsets_};
     // The clock is read only after a pattern that made something, and once a claim.
-    const bool is_plain = !options_.want_bitsets && !batch_->is_for_measures();
+    const bool is_plain = !want_bitsets_ && batch_->purpose() == CheckedBatch::Purpose::kCoverage;
     const auto is_over = [&] {
       return bitset_bytes_ >= kBitsetBytesPerChunk || absl::Now() >= end || control_.ShouldStop();
     };
@@ -153,9 +167,8 @@ class CpuJob final : public ScoreJob {
   // lacked. If no waiting can provide that, it tries on one thread, and then without tables.
   absl::Status OvercomeShortage(Lease& lease, Share& share) {
     const uint32_t pattern = share.left_over.front();
-    PlanLimits limits{.strategy = options_.strategy,
-                      .table_bytes = lease.room(),
-                      .want_bitsets = options_.want_bitsets};
+    PlanLimits limits{
+        .strategy = options_.strategy, .table_bytes = lease.room(), .want_bitsets = want_bitsets_};
     for (size_t wanted = lease.wanted(); true;) {
       const absl::Status waited = lease.WaitInLine(wanted);
       if (control_.stopped()) return absl::OkStatus();
@@ -187,9 +200,8 @@ class CpuJob final : public ScoreJob {
 
   // Unless it runs short, the pattern is answered, deferred or marked unfinished.
   Effort Score(uint32_t pattern, PlanLimits& limits, Lease& lease, Share& share) {
-    const uint32_t lanes =
-        batch_->is_for_measures() ? batch_->head(pattern).rows() : batch_->examples(pattern).size();
-    const double round_work = (kFirstRoundWork + kFirstRoundWorkPerLane * lanes) * round_scale_;
+    const double round_work =
+        (kFirstRoundWork + kFirstRoundWorkPerLane * LanesOf(*batch_, pattern)) * round_scale_;
     limits.will_retry = 2 * round_work < budget_;
     limits.work = limits.will_retry ? round_work : budget_;
     ResultChunk& chunk = share.chunk;
@@ -197,11 +209,10 @@ class CpuJob final : public ScoreJob {
     bool made_tables = false;
     const bool had_memory = lease.Try([&](Workspace& workspace) {
       const uint64_t steps_before = workspace.executor.step_count();
-      const Attempt attempt{*batch_, pattern, limits, workspace.planner, workspace.executor};
-      answered = batch_->is_for_measures() ? AnswerMeasures(attempt, options_.measure, chunk)
-                 : options_.questions.empty()
-                     ? AnswerCoverage(attempt, chunk)
-                     : AnswerQuestion(attempt, options_.questions[pattern], chunk);
+      const Attempt attempt{*batch_,         pattern, limits, workspace.planner, workspace.executor,
+                            *options_.memory};
+      const auto answer = [&](const auto& mode) { return Answer(attempt, mode, chunk); };
+      answered = std::visit(answer, options_.mode) != Outcome::kGaveUp;
       made_tables = workspace.executor.step_count() != steps_before;
     });
     if (!had_memory) return Effort::kRanShort;
@@ -209,7 +220,7 @@ class CpuJob final : public ScoreJob {
      : limits.will_retry ? share.deferred
                          : chunk.unfinished)
         .push_back(pattern);
-    if (answered && options_.want_bitsets && !chunk.positive_bits.empty()) {
+    if (answered && want_bitsets_) {
       bitset_bytes_ += chunk.positive_bits.back().size() + chunk.negative_bits.back().size();
     }
     return made_tables ? Effort::kMadeTables : Effort::kOnlyCounted;
@@ -221,6 +232,7 @@ class CpuJob final : public ScoreJob {
   RunControl control_;
   WorkspacePool& pool_;
   const ScoreOptions options_;
+  const bool want_bitsets_ = options_.wants_bitsets();
   const double budget_;
 
   // This round's patterns are `pending_` from `next_` on, then `left_over_`.

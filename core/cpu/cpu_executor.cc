@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/cpu/cpu_listing.h"
 #include "core/cpu/cpu_walk.h"
 #include "core/cpu/simd.h"
 
@@ -121,6 +122,12 @@ std::optional<double> CpuExecutor::Run(const WalkStep& step, const StepInfo& inf
   const std::optional<double> work = RunWalk(step, info, *this);
   if (!work) ShouldStop();
   return work;
+}
+
+Outcome CpuExecutor::List(const ListStep& step, const StepInfo& info, TupleSink& sink) {
+  const Outcome outcome = RunListing(step, info, *this, sink);
+  if (outcome == Outcome::kGaveUp) ShouldStop();
+  return outcome;
 }
 
 std::optional<uint64_t> CpuExecutor::Inspect(const TableView& table) {

@@ -35,6 +35,7 @@ class CpuExecutor final : public Executor {
   void Run(const GatherStep& step, const StepInfo& info) override;
   void Run(const ProductStep& step, const StepInfo& info) override;
   std::optional<double> Run(const WalkStep& step, const StepInfo& info) override;
+  Outcome List(const ListStep& step, const StepInfo& info, TupleSink& sink) override;
   bool interrupted() const override { return interrupted_.load(std::memory_order_relaxed); }
 
   std::optional<uint64_t> Inspect(const TableView& table) override;

@@ -132,7 +132,7 @@ class TracingExecutor final : public Executor {
   std::string TextOf(const ProductStep& step) const {
     std::string text = step.values.size == 1
                            ? "and "
-                           : absl::StrCat("join over ", step.values.size, " values of ");
+                           : absl::StrCat("product over ", step.values.size, " values of ");
     for (uint32_t i = 0; i < step.operand_count; ++i) {
       absl::StrAppend(&text, i == 0 ? "" : ", ", NameOf(step.operands[i].words));
     }
@@ -196,7 +196,8 @@ std::vector<absl::Duration> TimePatterns(const CheckedBatch& batch, uint64_t wor
       workspace.emplace().executor.Attach(control);
     }
     const absl::Time start = absl::Now();
-    AnswerCoverage({batch, pattern, limits, workspace->planner, workspace->executor}, unused);
+    std::ignore = Answer({batch, pattern, limits, workspace->planner, workspace->executor},
+                         CoverageMode(), unused);
     times[pattern] = absl::Now() - start;
   }
   return times;
@@ -218,7 +219,7 @@ std::vector<Explanation> Explain(const CheckedBatch& batch, uint64_t work_budget
     Explanation found{pattern};
     executor->StartPattern(pattern, is_wanted ? &found.steps : nullptr);
     Coverage coverage;
-    found.finished = planner->Plan(batch, pattern, limits, coverage);
+    found.finished = planner->Cover(batch, pattern, limits, coverage) != Outcome::kGaveUp;
     if (!is_wanted) continue;
     if (found.finished) {
       const absl::Time start = absl::Now();

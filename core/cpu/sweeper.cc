@@ -74,15 +74,27 @@ void Sweeper::Confirm(const Sweep& sweep, ValueId value, Word lanes) {
   ++root.size;
 }
 
-std::optional<Word> Sweeper::KeepPaired(const Sweep& sweep, std::span<const ValueId> lanes,
-                                        Word wanted, const IndexView& pairs, int64_t& visits) {
+int64_t Sweeper::KeepPaired(const Sweep& sweep, std::span<const ValueId> lanes, Word wanted,
+                            const IndexView& pairs) {
+  Frontier& root = frontiers_[sweep.root];
   Frontier& leaf = frontiers_[sweep.root == 0 ? 1 : 0];
   Seed({}, lanes, leaf);
   FindRows(pairs, wanted, leaf);
-  if (leaf.rows > visits) return std::nullopt;
-  visits -= leaf.rows;
-  Spread(leaf, pairs.column(1));
-  return Intersect(frontiers_[sweep.root]);
+  if (leaf.rows <= kMaxRows) {
+    Spread(leaf, pairs.column(1));
+    Intersect(root);
+    return leaf.rows;
+  }
+  // A hub has too many rows to spread, so each pair is looked up.
+  int64_t visited = 0;
+  for (Entry& entry : root.entries()) {
+    for (const uint32_t lane : BitsOf(entry.lanes &= wanted)) {
+      if (pairs.Narrow(pairs.Find(lanes[lane]), 1, entry.value).empty())
+        entry.lanes ^= Word{1} << lane;
+      ++visited;
+    }
+  }
+  return visited;
 }
 
 // Neighbouring lanes with the same value share an entry.

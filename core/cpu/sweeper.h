@@ -36,9 +36,10 @@ class Sweeper {
   // the root. Another path may still lead there, which only a walk can tell.
   std::span<const Entry> Doubtful() const { return doubtful_; }
   void Confirm(const Sweep& sweep, ValueId value, Word lanes);
-  // Keeps only those that a binary relation pairs with their lane. Returns as Run does.
-  std::optional<Word> KeepPaired(const Sweep& sweep, std::span<const ValueId> lanes, Word wanted,
-                                 const IndexView& pairs, int64_t& visits);
+  // Keeps only those that a binary relation pairs with one of their `wanted` lanes. Returns how
+  // many rows it visited.
+  int64_t KeepPaired(const Sweep& sweep, std::span<const ValueId> lanes, Word wanted,
+                     const IndexView& pairs);
 
  private:
   struct Slot {

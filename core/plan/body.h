@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "core/plan/allowance.h"
+#include "core/plan/outcome.h"
 #include "core/plan/strategy.h"
 #include "core/plan/tables/example_lanes.h"
 #include "core/plan/tables/node.h"
@@ -36,16 +38,16 @@ inline void RemoveFactor(FactorList& factors, size_t index) {
 struct Body {
   explicit Body(TableMaker& tables) : tables(tables) {}
 
-  // Files a factor where it belongs. Returns false if the body now has no solution.
-  bool Add(const Factor& factor) {
+  // Files a factor where it belongs.
+  Outcome Add(const Factor& factor) {
     const Node* node = factor.node;
-    if (node->empty() && !node->negated) return false;
+    if (node->empty() && !node->negated) return Outcome::kNoSolution;
     if (node->is_table() && node->arity == 1) return AddSet(node, factor.list[0]);
     (node->is_table() && (factor.mask & kJoinVariables) == 0 ? solved : open).push_back(factor);
-    return true;
+    return Outcome::kDone;
   }
 
-  bool AddSet(const Node* set, uint32_t variable) {
+  Outcome AddSet(const Node* set, uint32_t variable) {
     const VariableMask mask = MaskOf(variable);
     if ((mask & kJoinVariables) == 0) {
       Factor& factor = solved.emplace_back();
@@ -56,7 +58,7 @@ struct Body {
       set = sets[variable] = (with_set & mask) != 0 ? tables.And(sets[variable], set) : set;
       with_set |= mask;
     }
-    return !set->empty();
+    return set->empty() ? Outcome::kNoSolution : Outcome::kDone;
   }
 
   void Start(ExampleLanes& example_lanes, VariableMask output_variables) {

@@ -27,7 +27,7 @@ Factor SelectionOf(const RuleAtom& atom, VariableMask bound, NodeStore& store) {
 
 // Adds the atom's variables to `bound`. The factor is built in place, since copying it straight
 // after its bytes are written stalls the processor for longer than the rest takes.
-bool AddPositive(const RuleAtom& atom, Workbench& bench, VariableMask& bound) {
+Outcome AddPositive(const RuleAtom& atom, Workbench& bench, VariableMask& bound) {
   Factor& factor = bench.body.open.emplace_back();
   const uint32_t arity = atom.relation->arity();
   VariableMask mask = 0;
@@ -47,22 +47,23 @@ bool AddPositive(const RuleAtom& atom, Workbench& bench, VariableMask& bound) {
   bound |= factor.mask;
 
   const Node* node = factor.node;
-  if (node->empty()) return false;
-  if (node->arity > 1) return true;
+  if (node->empty()) return Outcome::kNoSolution;
+  if (node->arity > 1) return Outcome::kDone;
   if (node->arity == 1 && node->with_lanes[0] == nullptr &&
       !bench.allowance.Admits(TableMaker::CostWithLanes(*node, 0), node->id)) {
-    return true;
+    return Outcome::kDone;
   }
   const uint32_t variable = factor.list[0];
   bench.body.open.pop_back();
-  return node->arity == 0 || bench.body.AddSet(bench.tables.WithLanes(node, 0), variable);
+  return node->arity == 0 ? Outcome::kDone
+                          : bench.body.AddSet(bench.tables.WithLanes(node, 0), variable);
 }
 
 // Adds a negation or comparison, as a table over its variables' windows if that is cheap.
-bool AddTest(Factor factor, Workbench& bench) {
+Outcome AddTest(Factor factor, Workbench& bench) {
   const Node& node = *factor.node;
-  if (node.empty()) return true;
-  if (node.arity == 0) return false;
+  if (node.empty()) return Outcome::kDone;
+  if (node.arity == 0) return Outcome::kNoSolution;
   if (node.arity > kMaxDimensions || bench.strategy == Strategy::kWalk ||
       bench.strategy == Strategy::kSweep) {
     return bench.body.Add(factor);
@@ -86,7 +87,7 @@ bool AddTest(Factor factor, Workbench& bench) {
 }
 
 // Applies an inequality without a factor of its own, if its sides can never meet or one relation
-// holds both. That keeps it from turning a tree into a cycle.
+// holds both. That keeps it from turning a tree into a cycle. Returns whether it could.
 bool AbsorbInequality(const Comparison& inequality, Workbench& bench) {
   Body& body = bench.body;
   const Window right = IsConstant(inequality.right) ? Window{ConstantOf(inequality.right), 1}
@@ -106,12 +107,13 @@ bool AbsorbInequality(const Comparison& inequality, Workbench& bench) {
   return false;
 }
 
-bool AddComparison(Comparison comparison, Workbench& bench) {
+Outcome AddComparison(Comparison comparison, Workbench& bench) {
   if (IsConstant(comparison.left)) std::swap(comparison.left, comparison.right);
   if (IsConstant(comparison.left) || comparison.left == comparison.right) {
-    return (comparison.left == comparison.right) == comparison.equal;
+    const bool holds = (comparison.left == comparison.right) == comparison.equal;
+    return holds ? Outcome::kDone : Outcome::kNoSolution;
   }
-  if (!comparison.equal && AbsorbInequality(comparison, bench)) return true;
+  if (!comparison.equal && AbsorbInequality(comparison, bench)) return Outcome::kDone;
   Shape shape;
   shape.Add(comparison.left);
   const bool with_constant = IsConstant(comparison.right);
@@ -132,7 +134,7 @@ bool AddComparison(Comparison comparison, Workbench& bench) {
 
 }  // namespace
 
-bool ReadBody(const RuleBody& rule, Workbench& bench) {
+Outcome ReadBody(const RuleBody& rule, Workbench& bench) {
   VariableMask bound = kHeadVariables;
   uint64_t negated = 0;
   for (uint32_t position = 0; position < rule.atoms.size(); ++position) {
@@ -141,16 +143,16 @@ bool ReadBody(const RuleBody& rule, Workbench& bench) {
       negated |= uint64_t{1} << position;
       continue;
     }
-    if (!AddPositive(atom, bench, bound)) return false;
+    RULECOV_RETURN_UNLESS_DONE(AddPositive(atom, bench, bound));
   }
   for (const uint32_t position : BitsOf(negated)) {
-    if (!AddTest(SelectionOf(rule.atoms[position], bound, bench.store), bench)) {
-      return false;
-    }
+    RULECOV_RETURN_UNLESS_DONE(
+        AddTest(SelectionOf(rule.atoms[position], bound, bench.store), bench));
   }
-  return std::ranges::all_of(rule.comparisons, [&](const Comparison& comparison) {
-    return AddComparison(comparison, bench);
-  });
+  for (const Comparison& comparison : rule.comparisons) {
+    RULECOV_RETURN_UNLESS_DONE(AddComparison(comparison, bench));
+  }
+  return Outcome::kDone;
 }
 
 }  // namespace rulecov

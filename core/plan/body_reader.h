@@ -8,7 +8,6 @@ namespace rulecov {
 // Fills `bench.body` with a pattern's atoms and comparisons as factors. Constants, repeated
 // variables and variables local to a negation go into selections, so later stages never see them.
 //   e(X,X), r(X,c), \+ q(X,_)  ->  loops(X), r_c(X), not_q(X)
-// Returns false if the body has no solution.
-bool ReadBody(const RuleBody& rule, Workbench& bench);
+Outcome ReadBody(const RuleBody& rule, Workbench& bench);
 
 }  // namespace rulecov

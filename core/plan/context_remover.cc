@@ -6,8 +6,6 @@
 namespace rulecov {
 namespace {
 
-constexpr double kWorkPerCheckedRow = 20;
-
 // In dense data the lanes serve a shared context well, and a binary relation has none to lose.
 bool MayRepeatContext(const Factor& factor) {
   const Node& node = *factor.node;
@@ -84,7 +82,7 @@ bool ContextRemover::Agree(const ColumnPair& known, const ColumnPair& other) {
   if (const auto found = agreements_.find(name); found != agreements_.end()) return found->second;
   // Every selection from the two relations shares the answer.
   const double work =
-      (known.keys.size() + other.keys.size()) * kWorkPerCheckedRow * kStoredShare * kStoredShare;
+      (known.keys.size() + other.keys.size()) * kWorkPerHashedRow * kStoredShare * kStoredShare;
   if (!bench_.allowance.Admits({work}, absl::HashOf(name))) return false;
   Charge for_contexts(bench_.executor.memory());
   absl::flat_hash_map<ValueId, ValueId> contexts;

@@ -1,19 +1,12 @@
 #pragma once
 
-#include <cmath>
-#include <cstdint>
 #include <limits>
-#include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "core/base/work_memory.h"
-
+// What the planner expects steps to cost. Work is in about nanoseconds of one core. The figures are
+// rough: they decide how a rule is answered, and never what the answer is.
 namespace rulecov {
 
-// For one lane.
-inline constexpr double kWorkPerCheapestWalk = 16;
-
-// What making some tables takes: about how many nanoseconds of one core, and how many words.
+// What making some tables takes.
 struct Cost {
   double work = 0;
   double words = 0;
@@ -29,61 +22,47 @@ struct Cost {
   }
 };
 
-// Decides whether a table is made or left to the walk. Join sizes cannot be predicted, so it rents
-// before it buys: a table is made once it is cheap, or once walking without it has cost as much.
-class Allowance {
- public:
-  explicit Allowance(WorkMemory& memory) : charge_(memory) {}
+// What is made from stored rows alone serves many rules, so each is charged only this share.
+inline constexpr double kStoredShare = 1.0 / 32;
+// The same for a copy of a table that the planner made, which fewer rules have in common.
+inline constexpr double kCopiedShare = 1.0 / 2;
 
-  // Starts a try at a pattern in which one table may cost `work`, and all of them `words`.
-  void Start(double work, double words) {
-    work_ = work;
-    words_ = words;
-    cheapest_declined_ = Cost::Impossible().work;
-    declined_.clear();
-  }
+// A table of this many words stays in the processor's nearest cache.
+inline constexpr double kCachedWords = 4096;
 
-  // `name` is any hash of the table's key.
-  bool Admits(const Cost& cost, size_t name) {
-    if (std::isinf(cost.work) || cost.words > words_ || cost.words > kMaxTableWords) return false;
-    if (cost.is_sparse && kSparseMarkup * cost.work > work_) {
-      cheapest_declined_ = std::min(cheapest_declined_, kSparseMarkup * cost.work);
-      return false;
-    }
-    if (cost.work > work_) {
-      const auto paid = rent_.find(name);
-      if (paid == rent_.end() || cost.work > work_ + paid->second) {
-        cheapest_declined_ = std::min(cheapest_declined_, cost.work);
-        declined_.push_back(name);
-        return false;
-      }
-    }
-    words_ -= cost.words;
-    return true;
-  }
+// To allocate, fill, count and compare a table. Past the cache, fresh pages and memory traffic
+// dominate, and whatever reads the table pays the same again.
+inline double TableWork(double words) {
+  constexpr double kWorkPerCachedWord = 0.8;
+  constexpr double kWorkPerUncachedWord = 6;
+  return words * (words < kCachedWords ? kWorkPerCachedWord : kWorkPerUncachedWord);
+}
 
-  // Counts a walk as rent on each table that was declined in this try.
-  void ChargeWalk(double work) {
-    for (const size_t name : declined_) {
-      charge_.MakeRoomIn(rent_);
-      rent_[name] += work;
-    }
-  }
+// Whether a table would be large and nearly all zeros.
+inline bool IsSparse(double words, double tuples) {
+  constexpr double kMostWordsPerTuple = 4;
+  return words > kMostWordsPerTuple * tuples + kCachedWords;
+}
 
-  double work() const { return work_; }
-  double cheapest_declined() const { return cheapest_declined_; }
+// Scans. Those that fill a set use vector instructions, and the others go row by row.
+inline constexpr double kWorkPerVectorLookup = 0.45;  // Of one id in a set.
+inline constexpr double kWorkPerScalarLookup = 2;
+inline constexpr double kWorkPerRowIntoSet = 1.5;  // Neighbouring rows set bits of the same word.
+inline constexpr double kWorkPerScatteredRow = 5;  // Each sets a bit of another word.
+inline constexpr double kWorkPerIndexLookup = 6;   // Its branches cannot be predicted.
 
- private:
-  // Keeps the bit offsets within a table to 31 bits.
-  static constexpr double kMaxTableWords = 1 << 25;
-  static constexpr double kSparseMarkup = 4;
+// Gathers and products find where each row of the result starts in their operands.
+inline constexpr double kWorkPerGatheredRow = 20;
+inline constexpr double kWorkPerProductRow = 15;
+// A product then fetches one row of each tag for each value, and combines it in vectors.
+inline constexpr double kWorkPerFetchedRow = 0.4;
+inline constexpr double kWorkPerCombinedWord = 0.15;
 
-  Charge charge_;
-  double work_ = 0;
-  double words_ = 0;
-  double cheapest_declined_ = 0;
-  std::vector<size_t> declined_;
-  absl::flat_hash_map<size_t, double> rent_;
-};
+// To look a row up in another relation and index the result, or to put it in a hash table.
+inline constexpr double kWorkPerMergedRow = 25;
+inline constexpr double kWorkPerHashedRow = 20;
+
+// For one lane of a walk that ends at its first lookups.
+inline constexpr double kWorkPerCheapestWalk = 16;
 
 }  // namespace rulecov

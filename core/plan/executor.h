@@ -5,12 +5,15 @@
 #include <span>
 
 #include "core/base/work_memory.h"
+#include "core/plan/outcome.h"
 #include "core/steps/steps.h"
 #include "core/steps/walk.h"
 
 namespace rulecov {
 
+struct ListStep;
 struct Sweep;
+class TupleSink;
 
 // What a back end is told about a step besides its content. Work is in about nanoseconds of one
 // core.
@@ -50,6 +53,10 @@ class Executor {
   // Returns the work done, or nothing if the walk gave up. An executor that queues it returns a
   // guess, and must later discard each Coverage that lists a walk that failed.
   virtual std::optional<double> Run(const WalkStep& step, const StepInfo& info) = 0;
+  // Gives up unless is_eager().
+  virtual Outcome List(const ListStep& /*step*/, const StepInfo& /*info*/, TupleSink& /*sink*/) {
+    return Outcome::kGaveUp;
+  }
   // Whether a step was cut short. It stays true until the planner has returned.
   virtual bool interrupted() const = 0;
 

@@ -4,7 +4,7 @@
 
 #include "core/plan/body_reader.h"
 #include "core/plan/context_remover.h"
-#include "core/plan/prediction_planner.h"
+#include "core/plan/list_planner.h"
 #include "core/plan/tables/eliminator.h"
 #include "core/plan/walks/walk_planner.h"
 
@@ -13,7 +13,10 @@ namespace {
 
 // A table may cost about what the cheapest walk over the examples would.
 constexpr double kBaseAllowance = 8'000;
+// With each new start it grows so much that the walks given up cost a fraction of the last.
 constexpr double kAllowanceGrowth = 4;
+// Listing starts a walk for each value of one column, and a value has a few rows.
+constexpr uint64_t kRowsPerListingWalk = 4;
 // For the stages' lists, which the bounds on a pattern keep short.
 constexpr size_t kListBytes = 64 << 10;
 
@@ -37,15 +40,15 @@ class Planner::Stages {
  public:
   explicit Stages(Executor& executor) : bench_(executor) {}
 
-  bool Plan(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
-            Coverage& coverage) {
+  Outcome Cover(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
+                Coverage& coverage) {
     for (Conjunction* side : {&coverage.positives, &coverage.negatives}) {
       side->first_word = side->word_count = side->operand_count = 0;
     }
     coverage.walks.clear();
     coverage.is_partial = false;
     const ExampleSet& examples = batch.examples(pattern);
-    if (examples.size() == 0) return true;
+    if (examples.size() == 0) return Outcome::kNoSolution;
     std::array<RuleAtom, kMaxBodyAtoms> atoms;
     const uint32_t atom_count = batch.atom_count(pattern);
     for (uint32_t i = 0; i < atom_count; ++i) atoms[i] = batch.atom(pattern, i);
@@ -54,26 +57,25 @@ class Planner::Stages {
                     0,
                     examples.size()};
     return Solve(goal, limits, [&](const StepInfo& limit) {
-      const auto outcome = walks_.Run(limit, limits.demand, coverage.is_partial);
-      if (outcome == WalkPlanner::Outcome::kSolved) Conclude(limits.want_bitsets, coverage);
-      return outcome != WalkPlanner::Outcome::kGaveUp;
+      RULECOV_RETURN_UNLESS_DONE(walks_.Run(limit, limits.demand, coverage.is_partial));
+      Conclude(limits.want_bitsets, coverage);
+      return Outcome::kDone;
     });
   }
 
-  bool Predict(const CheckedBatch& batch, size_t pattern, bool object_identity,
-               const PlanLimits& limits, CountPredictions count) {
-    const MeasuredRule rule(batch, pattern, object_identity);
-    if (rule.is_contradictory()) return true;
+  Outcome List(const RuleBody& body, VariableMask outputs, const PlanLimits& limits,
+               TupleSink& sink) {
+    RULECOV_REQUIRE((outputs & ~kJoinVariables) == 0);
     uint64_t rows = 0;
-    for (const RuleAtom& atom : rule.body().atoms) rows += atom.relation->rows();
-    const Goal goal{rule.body(), LanesOf(ExampleSet::Implicit()), rule.outputs(), rows / 4};
+    for (const RuleAtom& atom : body.atoms) rows += atom.relation->rows();
+    const Goal goal{body, LanesOf(ExampleSet::Implicit()), outputs, rows / kRowsPerListingWalk};
     return Solve(goal, limits, [&](const StepInfo& limit) {
-      Predictions predictions;
-      const auto outcome = PlanPredictions(rule, limit, bench_, walks_, predictions);
-      if (outcome != WalkPlanner::Outcome::kSolved) return outcome != WalkPlanner::Outcome::kGaveUp;
-      if (bench_.executor.interrupted() || count(predictions, limit)) return true;
-      walks_.Charge(limit.work);
-      return false;
+      ListStep step;
+      RULECOV_RETURN_UNLESS_DONE(PlanListing(limit, bench_, walks_, step));
+      if (bench_.executor.interrupted()) return Outcome::kGaveUp;
+      const Outcome outcome = bench_.executor.List(step, limit, sink);
+      if (outcome == Outcome::kGaveUp) walks_.Charge(limit.work);
+      return outcome;
     });
   }
 
@@ -81,7 +83,7 @@ class Planner::Stages {
 
  private:
   struct Goal {
-    RuleBody rule;
+    RuleBody body;
     ExampleLanes& lanes;
     VariableMask outputs;
     uint64_t walk_count;  // About how many walks it would start without any table.
@@ -89,36 +91,46 @@ class Planner::Stages {
 
   // Walking and making tables race: whenever a walk has cost as much as a declined table would,
   // the pattern starts again with a larger allowance. Finished tables are kept, so little is lost.
-  // `finish` walks what is left of the body, and returns false if it gave up.
+  // `finish` walks what is left of the body.
   template <typename Finish>
-  bool Solve(const Goal& goal, const PlanLimits& limits, Finish finish) {
+  Outcome Solve(const Goal& goal, const PlanLimits& limits, Finish finish) {
     bench_.strategy = limits.strategy;
     double allowance =
         limits.strategy == Strategy::kAuto
             ? (kBaseAllowance + kWorkPerCheapestWalk * goal.walk_count) * limits.table_preference
             : limits.work;
     const double work_limit = WorkDone() + limits.work;
-    const auto read = [&] {
-      bench_.body.Start(goal.lanes, goal.outputs);
-      if (!ReadBody(goal.rule, bench_)) return false;
-      if (limits.strategy != Strategy::kWalk) contexts_.Run();
-      return true;
-    };
     while (true) {
       bench_.allowance.Start(std::min(allowance, limits.work), limits.table_bytes / 8.0);
-      if (!read() || !eliminator_.Run()) break;
-      if (eliminator_.LeftSparseTables() && (!read() || !eliminator_.FoldLeaves())) break;
+      Outcome outcome = Reduce(goal);
       const double remaining = work_limit - WorkDone();
       allowance = std::max(allowance, bench_.allowance.cheapest_declined());
       const bool can_buy = 2 * allowance < remaining;
-      if (finish(StepInfo{.work = can_buy ? allowance : remaining,
-                          .may_give_up_early = can_buy || limits.will_retry})) {
-        break;
+      if (outcome == Outcome::kDone) {
+        outcome = finish(StepInfo{.work = can_buy ? allowance : remaining,
+                                  .may_give_up_early = can_buy || limits.will_retry});
       }
-      if (!can_buy || bench_.executor.interrupted()) return false;
+      // A step that was cut short leaves an empty table, which looks like no solution.
+      if (bench_.executor.interrupted()) return Outcome::kGaveUp;
+      if (outcome != Outcome::kGaveUp || !can_buy) return outcome;
       allowance *= kAllowanceGrowth;
     }
-    return !bench_.executor.interrupted();
+  }
+
+  // Replaces as much of the body by tables as the allowance admits.
+  Outcome Reduce(const Goal& goal) {
+    RULECOV_RETURN_UNLESS_DONE(Read(goal));
+    RULECOV_RETURN_UNLESS_DONE(eliminator_.Run());
+    if (!eliminator_.LeftSparseTables()) return Outcome::kDone;
+    RULECOV_RETURN_UNLESS_DONE(Read(goal));
+    return eliminator_.FoldLeaves();
+  }
+
+  Outcome Read(const Goal& goal) {
+    bench_.body.Start(goal.lanes, goal.outputs);
+    RULECOV_RETURN_UNLESS_DONE(ReadBody(goal.body, bench_));
+    if (bench_.strategy != Strategy::kWalk) contexts_.Run();
+    return Outcome::kDone;
   }
 
   double WorkDone() const { return bench_.tables.work_done() + walks_.work_done(); }
@@ -178,14 +190,14 @@ class Planner::Stages {
 Planner::Planner(Executor& executor) : stages_(std::make_unique<Stages>(executor)) {}
 Planner::~Planner() = default;
 
-bool Planner::Plan(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
-                   Coverage& coverage) {
-  return stages_->Plan(batch, pattern, limits, coverage);
+Outcome Planner::Cover(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
+                       Coverage& coverage) {
+  return stages_->Cover(batch, pattern, limits, coverage);
 }
 
-bool Planner::Predict(const CheckedBatch& batch, size_t pattern, bool object_identity,
-                      const PlanLimits& limits, CountPredictions count) {
-  return stages_->Predict(batch, pattern, object_identity, limits, count);
+Outcome Planner::List(const RuleBody& body, VariableMask outputs, const PlanLimits& limits,
+                      TupleSink& sink) {
+  return stages_->List(body, outputs, limits, sink);
 }
 
 CacheLookups Planner::TakeLookups() { return stages_->TakeLookups(); }

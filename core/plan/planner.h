@@ -3,11 +3,10 @@
 #include <memory>
 
 #include "absl/container/inlined_vector.h"
-#include "absl/functional/function_ref.h"
 #include "core/plan/executor.h"
-#include "core/plan/predictions.h"
 #include "core/plan/strategy.h"
 #include "core/plan/tables/cache_lookups.h"
+#include "core/plan/tables/node.h"
 #include "core/store/checked_batch.h"
 
 namespace rulecov {
@@ -54,16 +53,16 @@ class Planner {
   explicit Planner(Executor& executor);
   ~Planner();
 
-  // Returns false if the pattern passed `limits.work`, or the executor was interrupted.
-  bool Plan(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
-            Coverage& coverage);
+  // Which examples a pattern covers. `coverage` holds unless it gives up, which it does past
+  // `limits.work` or if the executor is interrupted.
+  Outcome Cover(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
+                Coverage& coverage);
 
-  // Hands a rule's predictions to `count`, which returns false if it passes the work it is given,
-  // and may then be called again. It is not called if there are none. Needs an executor that runs
-  // steps at once. Returns as Plan does.
-  using CountPredictions = absl::FunctionRef<bool(const Predictions&, const StepInfo&)>;
-  bool Predict(const CheckedBatch& batch, size_t pattern, bool object_identity,
-               const PlanLimits& limits, CountPredictions count);
+  // Has the executor give `sink` the distinct tuples of some join variables for which a body holds.
+  // A positive atom must bind each, and the body has no head variables. It gives up as Cover does.
+  // After kNoSolution there are none, whatever the sink was given.
+  Outcome List(const RuleBody& body, VariableMask outputs, const PlanLimits& limits,
+               TupleSink& sink);
 
   // Those since the last call.
   CacheLookups TakeLookups();

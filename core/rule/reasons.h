@@ -20,6 +20,7 @@ inline constexpr Reason kArityMismatch{"ARITY_MISMATCH"};
 inline constexpr Reason kOffsetOutOfRange{"OFFSET_OUT_OF_RANGE"};
 inline constexpr Reason kLengthMismatch{"LENGTH_MISMATCH"};
 inline constexpr Reason kInvalidComparison{"INVALID_COMPARISON"};
+inline constexpr Reason kUnboundHead{"UNBOUND_HEAD"};
 inline constexpr Reason kUnknownRelation{"UNKNOWN_RELATION"};
 inline constexpr Reason kUnknownExampleSet{"UNKNOWN_EXAMPLE_SET"};
 

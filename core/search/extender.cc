@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/require.h"
+
 namespace rulecov::search {
 
 void Extender::Start(std::span<const DraftAtom> body) {
@@ -37,6 +39,7 @@ bool Extender::Fits(uint32_t variable) const {
 }
 
 bool Extender::Step() {
+  RULECOV_REQUIRE(!done());
   while (true) {
     // A known variable, or the first new one.
     const uint32_t end = std::min<uint32_t>(counts_[position_] + 1, vocabulary_.max_variables);

@@ -15,7 +15,7 @@ class Extender {
   void Start(std::span<const DraftAtom> body);
   bool done() const { return predicate_ >= vocabulary_.relations.size(); }
 
-  // Takes one short step, and returns whether it has reached another atom. Requires !done().
+  // Takes one short step, and returns whether it has reached another atom.
   bool Step();
   const DraftAtom& atom() const { return atom_; }
   // The number of variables of the body, without and with the atom.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/base/require.h"
 #include "core/store/index_view.h"
 
 // Dense bit tables: the only kind of sub-result. Host and kernels share these views.
@@ -13,8 +14,8 @@ using Word = uint64_t;
 inline constexpr uint32_t kWordBits = 64;
 inline constexpr uint32_t kMaxDimensions = 4;
 
-// Requires a word that is not zero.
 RULECOV_HOST_DEVICE inline uint32_t LowestBit(Word word) {
+  RULECOV_REQUIRE(word != 0);
 #ifdef __CUDA_ARCH__
   return __ffsll(static_cast<long long>(word)) - 1;
 #else

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <numeric>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
@@ -36,8 +38,10 @@ bool Fits(uint64_t offset, uint64_t length, size_t size) { return offset + lengt
 
 class BatchChecker {
  public:
-  BatchChecker(FlatBatch flat, std::shared_ptr<const Dataset> dataset, bool for_measures)
-      : batch_(new CheckedBatch), flat_(batch_->flat_), for_measures_(for_measures) {
+  BatchChecker(FlatBatch flat, std::shared_ptr<const Dataset> dataset,
+               CheckedBatch::Purpose purpose)
+      : batch_(new CheckedBatch), flat_(batch_->flat_) {
+    batch_->purpose_ = purpose;
     flat_ = std::move(flat);
     batch_->dataset_ = std::move(dataset);
   }
@@ -85,7 +89,7 @@ class BatchChecker {
   ValueId IdOf(ValueView value) {
     const Dictionary& dictionary = batch_->dataset_->dictionary();
     if (const auto id = dictionary.Find(value)) return *id;
-    return dictionary.size() + new_values_.Intern(value);
+    return dictionary.size() + batch_->new_values_.Intern(value);
   }
 
   absl::Status TakeExamples(const DataSource& source) {
@@ -167,7 +171,7 @@ class BatchChecker {
     }
     const uint64_t head = (1ULL << shape.head_arity) - 1;
     const uint64_t declared = head | ((1ULL << shape.join_variables) - 1) << kFirstJoin;
-    uint64_t bound = head;
+    uint64_t bound = 0;
     for (uint32_t position = 0; position < shape.atoms; ++position) {
       const uint32_t index = flat_.body_offsets[pattern] + position;
       if (!IsResolved(index)) return RefuseAtom(pattern, position);
@@ -181,7 +185,7 @@ class BatchChecker {
     for (const Comparison& comparison : comparisons) {
       const uint64_t used = VariableBit(comparison.left) | VariableBit(comparison.right);
       if ((used & ~declared) != 0) return RefuseVariable(used & ~declared, {pattern});
-      if ((used & ~(comparison.equal ? head : bound)) != 0) {
+      if ((used & ~(comparison.equal ? head : head | bound)) != 0) {
         return Refuse(reason::kInvalidComparison,
                       comparison.equal
                           ? "an equality may compare only head positions and constants"
@@ -194,7 +198,36 @@ class BatchChecker {
       return Refuse(reason::kUnknownSlot,
                     absl::StrCat("unknown head slot ", flat_.head_slots[pattern]), {pattern});
     }
-    return for_measures_ ? PickHeadRelation(pattern) : PickExamples(pattern);
+    switch (batch_->purpose_) {
+      case CheckedBatch::Purpose::kCoverage:
+        return PickExamples(pattern);
+      case CheckedBatch::Purpose::kMeasures:
+        return PickHeadRelation(pattern);
+      case CheckedBatch::Purpose::kListing:
+        return CheckListable(pattern, head & ~bound);
+    }
+    std::unreachable();
+  }
+
+  absl::Status CheckListable(uint32_t pattern, uint64_t unbound) const {
+    if (flat_.head_arities[pattern] + flat_.join_counts[pattern] > kMaxPlanJoinVariables) {
+      return Refuse(
+          reason::kTooManyJoinVariables,
+          absl::StrCat("listing allows ", kMaxPlanJoinVariables, " variables with the head's"),
+          {pattern});
+    }
+    // A position that equals a constant or a bound position is bound too.
+    for (uint64_t before = 0; std::exchange(before, unbound) != unbound;) {
+      for (const auto [left, right, equal] : batch_->comparisons(pattern)) {
+        if (equal && (VariableBit(left) & unbound) == 0) unbound &= ~VariableBit(right);
+        if (equal && (VariableBit(right) & unbound) == 0) unbound &= ~VariableBit(left);
+      }
+    }
+    if (unbound == 0) return absl::OkStatus();
+    return Refuse(reason::kUnboundHead,
+                  absl::StrCat("no positive atom binds argument ", std::countr_zero(unbound) + 1,
+                               " of the head"),
+                  {pattern});
   }
 
   bool IsResolved(uint32_t atom) const {
@@ -298,19 +331,27 @@ class BatchChecker {
 
   std::shared_ptr<CheckedBatch> batch_;
   FlatBatch& flat_;
-  bool for_measures_;
-  ValueTable new_values_;
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>, const ExampleSet*> examples_by_head_;
 };
 
 absl::StatusOr<std::shared_ptr<const CheckedBatch>> CheckedBatch::Check(
     FlatBatch flat, std::shared_ptr<const Dataset> dataset, const DataSource* own_examples) {
-  return BatchChecker(std::move(flat), std::move(dataset), false).Run(own_examples);
+  return BatchChecker(std::move(flat), std::move(dataset), Purpose::kCoverage).Run(own_examples);
 }
 
 absl::StatusOr<std::shared_ptr<const CheckedBatch>> CheckedBatch::CheckForMeasures(
     FlatBatch flat, std::shared_ptr<const Dataset> dataset) {
-  return BatchChecker(std::move(flat), std::move(dataset), true).Run(nullptr);
+  return BatchChecker(std::move(flat), std::move(dataset), Purpose::kMeasures).Run(nullptr);
+}
+
+absl::StatusOr<std::shared_ptr<const CheckedBatch>> CheckedBatch::CheckForListing(
+    FlatBatch flat, std::shared_ptr<const Dataset> dataset) {
+  return BatchChecker(std::move(flat), std::move(dataset), Purpose::kListing).Run(nullptr);
+}
+
+ValueView CheckedBatch::ValueOf(ValueId id) const {
+  const Dictionary& dictionary = dataset_->dictionary();
+  return id < dictionary.size() ? dictionary.ValueOf(id) : new_values_[id - dictionary.size()];
 }
 
 size_t CheckedBatch::bytes() const {

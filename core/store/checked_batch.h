@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/require.h"
 #include "core/rule/flat_batch.h"
 #include "core/store/dataset.h"
 #include "core/store/rule.h"
@@ -15,6 +16,8 @@ namespace rulecov {
 // Check can make one, and back ends take nothing else. Immutable.
 class CheckedBatch {
  public:
+  enum class Purpose : uint8_t { kCoverage, kMeasures, kListing };
+
   // Refuses with a reason from core/rule/reasons.h that names the pattern and atom. If the request
   // brings `own_examples`, their example sets take the place of the dataset's.
   static absl::StatusOr<std::shared_ptr<const CheckedBatch>> Check(
@@ -25,16 +28,29 @@ class CheckedBatch {
   static absl::StatusOr<std::shared_ptr<const CheckedBatch>> CheckForMeasures(
       FlatBatch flat, std::shared_ptr<const Dataset> dataset);
 
+  // The same for rules whose head only chooses variables, which positive atoms must bind.
+  static absl::StatusOr<std::shared_ptr<const CheckedBatch>> CheckForListing(
+      FlatBatch flat, std::shared_ptr<const Dataset> dataset);
+
+  Purpose purpose() const { return purpose_; }
   size_t size() const { return flat_.size(); }
   const Dataset& dataset() const { return *dataset_; }
   const std::shared_ptr<const Dataset>& shared_dataset() const { return dataset_; }
   bool has_own_examples() const { return own_examples_ != nullptr; }
   size_t bytes() const;
 
-  // A pattern has examples or, in a batch for measures, a head relation.
-  bool is_for_measures() const { return !heads_.empty(); }
-  const ExampleSet& examples(size_t pattern) const { return *examples_[pattern]; }
-  const Relation& head(size_t pattern) const { return *heads_[pattern]; }
+  // The value of an id of the dataset, or of a constant that only this batch has.
+  ValueView ValueOf(ValueId id) const;
+
+  uint32_t head_arity(size_t pattern) const { return flat_.head_arities[pattern]; }
+  const ExampleSet& examples(size_t pattern) const {
+    RULECOV_REQUIRE(purpose_ == Purpose::kCoverage);
+    return *examples_[pattern];
+  }
+  const Relation& head(size_t pattern) const {
+    RULECOV_REQUIRE(purpose_ == Purpose::kMeasures);
+    return *heads_[pattern];
+  }
 
   uint32_t atom_count(size_t pattern) const { return flat_.body_lengths[pattern]; }
 
@@ -56,7 +72,9 @@ class CheckedBatch {
   CheckedBatch() = default;
 
   FlatBatch flat_;  // With each binding code rewritten as an Argument.
+  Purpose purpose_ = Purpose::kCoverage;
   std::shared_ptr<const Dataset> dataset_;
+  ValueTable new_values_;  // Those that the dataset lacks.
   std::unique_ptr<std::map<Signature, ExampleSet>> own_examples_;
   std::vector<const Relation*> relations_;   // By slot.
   std::vector<const ExampleSet*> examples_;  // By pattern.

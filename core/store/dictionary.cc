@@ -7,6 +7,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "core/base/require.h"
+
 namespace rulecov {
 namespace {
 
@@ -120,6 +122,8 @@ Dictionary::Dictionary(const DataSource& source, std::vector<ValueId>& ids) {
   ids.assign(source.values.size(), 0);
   ids_.reserve(order.size());
   for (const ValueId id : order) ids_.push_back(ids[id] = next_ids[groups[id]]++);
+  ranks_.resize(ids_.size());
+  for (uint32_t rank = 0; rank < ids_.size(); ++rank) ranks_[ids_[rank]] = rank;
 }
 
 std::optional<ValueId> Dictionary::Find(ValueView value) const {
@@ -135,9 +139,18 @@ std::optional<ValueId> Dictionary::Find(ValueView value) const {
   return ids_[*rank];
 }
 
+ValueView Dictionary::ValueOf(ValueId id) const {
+  RULECOV_REQUIRE(id < size());
+  size_t rank = ranks_[id];
+  if (rank < signed_.size()) return signed_[rank];
+  rank -= signed_.size();
+  if (rank < unsigned_.size()) return unsigned_[rank];
+  return std::string_view(symbols_[rank - unsigned_.size()]);
+}
+
 size_t Dictionary::bytes() const {
   size_t total = (signed_.size() + unsigned_.size()) * sizeof(uint64_t) +
-                 ids_.size() * sizeof(ValueId) + symbols_.size() * sizeof(std::string);
+                 2 * ids_.size() * sizeof(ValueId) + symbols_.size() * sizeof(std::string);
   for (const std::string& symbol : symbols_) total += symbol.size();
   return total;
 }

@@ -18,6 +18,8 @@ class Dictionary {
   Dictionary(const DataSource& source, std::vector<ValueId>& ids);
 
   std::optional<ValueId> Find(ValueView value) const;
+  // A symbol's text lives as long as the dictionary.
+  ValueView ValueOf(ValueId id) const;
   uint32_t size() const { return static_cast<uint32_t>(ids_.size()); }
   size_t bytes() const;
 
@@ -33,6 +35,7 @@ class Dictionary {
   std::vector<uint64_t> unsigned_;
   std::vector<std::string> symbols_;
   std::vector<ValueId> ids_;
+  std::vector<uint32_t> ranks_;  // By id: its place in `ids_`.
 };
 
 }  // namespace rulecov

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "core/base/require.h"
 #include "core/base/status_macros.h"
 
 namespace rulecov {
@@ -72,6 +73,7 @@ layout::Order OrderOf(const TensorLayout& layout) {
 absl::StatusOr<Addressing> Addressing::Make(const TensorLayout& layout, ExtentsView shape) {
   RULECOV_RETURN_IF_ERROR(CheckAddressable(layout, shape));
   Addressing made;
+  made.shape_.assign(shape.begin(), shape.end());
   if (VolumeOf(shape) == 0) return made;
   made.end_ = 1;
   if (const auto* tiled = layout.As<layout::Tiled>()) {
@@ -127,6 +129,7 @@ void Addressing::AddDigits(const layout::Order& order, ExtentsView shape, Extent
 }
 
 int64_t Addressing::Offset(ExtentsView index) const {
+  RULECOV_REQUIRE(std::ranges::equal(index, shape_, std::less()));
   if (curve_ == Curve::kMorton) return static_cast<int64_t>(InterleaveBits(index));
   if (curve_ == Curve::kHilbert) return static_cast<int64_t>(HilbertOffset(index, hilbert_order_));
   int64_t offset = 0;

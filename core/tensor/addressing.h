@@ -15,7 +15,6 @@ class Addressing {
  public:
   static absl::StatusOr<Addressing> Make(const TensorLayout& layout, ExtentsView shape);
 
-  // Requires an index within the shape.
   int64_t Offset(ExtentsView index) const;
 
   // The distance between neighbours along `axis`, where it is constant.
@@ -40,6 +39,7 @@ class Addressing {
   void AddTiles(const layout::Tiled& tiled, ExtentsView shape);
   void AddDigits(const layout::Order& order, ExtentsView shape, ExtentsView tile_shape);
 
+  Extents shape_;
   std::vector<Digit> digits_;
   Curve curve_ = Curve::kNone;
   uint32_t hilbert_order_ = 0;

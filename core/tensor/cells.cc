@@ -4,6 +4,7 @@
 #include <cstring>
 #include <functional>
 
+#include "core/base/require.h"
 #include "core/base/status_macros.h"
 #include "core/tensor/entries.h"
 
@@ -45,6 +46,8 @@ absl::StatusOr<Extents> SequenceLengths(const Tensor& tensor, const Indices& poi
 }  // namespace
 
 absl::StatusOr<Cells> Cells::Read(const Tensor& tensor, DataCursor& data) {
+  RULECOV_REQUIRE(CheckTensor(tensor).ok() && !IsSparse(tensor) && !IsGroup(tensor) &&
+                  !tensor.record);
   const Extents& shape = tensor.shape;
   if (tensor.layout.kind() == TensorLayout::Kind::kDense) {
     RULECOV_ASSIGN_OR_RETURN(Addressing addressing, Addressing::Make(tensor.layout, shape));

@@ -23,8 +23,8 @@ class Cells {
   // Cells are visited, and then interned, this many at a time.
   static constexpr uint64_t kRunLength = 1 << 16;
 
-  // Requires a checked tensor that is not sparse, a group or records. Takes its buffers from
-  // `data`, which must outlive the result. Paged rows have the shape [tokens, H * D].
+  // Takes its buffers from `data`, which must outlive the result. Paged rows have the shape
+  // [tokens, H * D].
   static absl::StatusOr<Cells> Read(const Tensor& tensor, DataCursor& data);
 
   Cells(Cells&&) = default;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <compare>
 
+#include "core/base/require.h"
 #include "core/base/status_macros.h"
 #include "core/tensor/elements.h"
 
@@ -149,6 +150,7 @@ absl::Status SumRepeatedEntries(ScalarType type, Entries& entries) {
 }  // namespace
 
 absl::StatusOr<Entries> ReadEntries(const Tensor& tensor, DataCursor& data) {
+  RULECOV_REQUIRE(CheckTensor(tensor).ok() && IsSparse(tensor));
   const auto* composite = tensor.layout.As<layout::Composite>();
   if (composite == nullptr) return ReadStoredEntries(tensor, data);
   Entries united{Coordinates(tensor.shape.size())};

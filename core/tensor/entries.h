@@ -16,7 +16,7 @@ struct Entries {
   size_t size() const { return values.size(); }
 };
 
-// Requires a checked tensor for which IsSparse holds. Takes its buffers from `data`.
+// Takes its buffers from `data`.
 absl::StatusOr<Entries> ReadEntries(const Tensor& tensor, DataCursor& data);
 
 // Orders entries by their coordinates, dimension 0 first. Equal ones keep their order.

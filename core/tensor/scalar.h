@@ -7,6 +7,8 @@
 #include <cstring>
 #include <string>
 
+#include "core/base/require.h"
+
 namespace rulecov {
 
 static_assert(std::endian::native == std::endian::little, "buffers are read as they travel");
@@ -28,9 +30,14 @@ constexpr bool IsInteger(ScalarType type) {
   return type >= ScalarType::kInt8 && type <= ScalarType::kUint64;
 }
 
-// Requires IsInteger(type), as does IsSigned.
-constexpr uint32_t WidthOf(ScalarType type) { return 1U << (static_cast<int>(type) % 8 / 2); }
-constexpr bool IsSigned(ScalarType type) { return static_cast<int>(type) % 2 == 0; }
+constexpr uint32_t WidthOf(ScalarType type) {
+  RULECOV_REQUIRE(IsInteger(type));
+  return 1U << (static_cast<int>(type) % 8 / 2);
+}
+constexpr bool IsSigned(ScalarType type) {
+  RULECOV_REQUIRE(IsInteger(type));
+  return static_cast<int>(type) % 2 == 0;
+}
 
 template <std::integral T>
 inline constexpr ScalarType kScalarTypeOf = static_cast<ScalarType>(
@@ -43,7 +50,7 @@ inline std::string NameOf(ScalarType type) {
   return (IsSigned(type) ? "i" : "u") + std::to_string(8 * WidthOf(type));
 }
 
-// Calls `visit` with a zero of the C++ type that `type` names. Requires IsInteger(type).
+// Calls `visit` with a zero of the C++ type that `type` names.
 template <typename Visitor>
 auto VisitInteger(ScalarType type, Visitor&& visit) {
   switch (WidthOf(type)) {

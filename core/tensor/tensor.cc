@@ -133,6 +133,7 @@ bool IsSparse(const Tensor& tensor) {
 }
 
 uint64_t EntryCount(const TensorLayout& layout) {
+  RULECOV_REQUIRE(layout.kind() == TensorLayout::Kind::kSparse);
   if (const auto* coo = layout.As<layout::Coo>()) return coo->nnz;
   if (const auto* csr = layout.As<layout::Csr>()) return csr->nnz;
   if (const auto* csc = layout.As<layout::Csc>()) return csc->nnz;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/require.h"
 #include "core/tensor/layout.h"
 #include "core/tensor/leaves.h"
 
@@ -43,8 +44,8 @@ class DataCursor {
  public:
   explicit DataCursor(Bytes data) : rest_(data) {}
 
-  // Requires that many bytes to be left.
   Bytes Take(uint64_t size) {
+    RULECOV_REQUIRE(size <= rest_.size());
     const Bytes taken = rest_.first(size);
     rest_ = rest_.subspan(size);
     return taken;
@@ -59,7 +60,7 @@ bool IsGroup(const Tensor& tensor);
 // Whether it is a sparse layout, or a partition or overlay that begins with one.
 bool IsSparse(const Tensor& tensor);
 
-// The number of stored entries. Requires a sparse layout.
+// The number of stored entries.
 uint64_t EntryCount(const TensorLayout& layout);
 
 ScalarType IndexTypeOf(const layout::BlockPaged& paged);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/require.h"
 #include "core/base/status_macros.h"
 #include "core/tensor/cells.h"
 #include "core/tensor/entries.h"
@@ -86,6 +87,7 @@ absl::StatusOr<uint32_t> ArityOf(const Tensor& tensor) {
 
 absl::Status ReadTuples(const Tensor& tensor, bool ordered, DataCursor& data, RowWriter& writer,
                         Rows& rows) {
+  RULECOV_REQUIRE(ArityOf(tensor).ok());
   if (IsSparse(tensor)) {
     RULECOV_ASSIGN_OR_RETURN(Entries entries, ReadEntries(tensor, data));
     if (ordered) SortEntries(entries);

@@ -11,7 +11,7 @@ namespace rulecov {
 // Refuses a tensor that is no relation, or that has too many rows or columns.
 absl::StatusOr<uint32_t> ArityOf(const Tensor& tensor);
 
-// Requires a tensor that has an arity. With `ordered`, coordinates come in lexicographic order.
+// With `ordered`, coordinates come in lexicographic order.
 absl::Status ReadTuples(const Tensor& tensor, bool ordered, DataCursor& data, RowWriter& writer,
                         Rows& rows);
 

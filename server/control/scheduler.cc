@@ -19,7 +19,8 @@ void Scheduler::BeginTurn(Account& account, const std::atomic<bool>& cancelled,
       due = std::min(due, running_[running_.size() - turns_] + overrun_);
     }
     if (due <= now) break;
-    waiter.wake.wait_until(lock, due);
+    // Some builds of libstdc++ convert the time to another clock, which the largest overflows.
+    waiter.wake.wait_until(lock, std::min(due, now + std::chrono::hours(1)));
   }
   waiting_.erase(place);
   WakeFirst();

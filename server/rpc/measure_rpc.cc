@@ -42,8 +42,8 @@ absl::Status HandleMeasure(Call& call) {
   Reservation batch_memory(call.memory(), MemoryUse::kRequests);
   Reservation reply_memory(call.memory(), MemoryUse::kReplies);
   ScoreOptions options = call.AdoptLimits(request, call.arrived());
-  options.measure.object_identity = request.object_identity();
-  if (request.has_cap()) options.measure.cap = request.cap();
+  options.mode =
+      MeasureMode{request.object_identity(), request.has_cap() ? request.cap() : UINT64_MAX};
   const auto start = [&]() -> absl::StatusOr<std::unique_ptr<ScoreJob>> {
     RULECOV_ASSIGN_OR_RETURN(FlatBatch flat,
                              ReadPatterns(request.batch(), request.rules(), batch_memory,

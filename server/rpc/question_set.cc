@@ -108,14 +108,16 @@ absl::StatusOr<std::vector<ScoreOptions>> QuestionSet::Plan(const ScoreOptions& 
   unions_.resize(questions_.size());
   // A job makes bitsets for all its patterns or for none.
   std::vector<ScoreOptions> jobs(2, common);
-  jobs.front().want_bitsets = true;
+  jobs.front().mode = QuestionMode{.want_bitsets = true};
+  jobs.back().mode = QuestionMode{.want_bitsets = false};
   for (uint32_t pattern = 0; pattern < batch_.size(); ++pattern) {
     const v1::Question& question = QuestionOf(pattern);
     ScoreOptions& job = NeedsBitsets(question) ? jobs.front() : jobs.back();
     job.patterns.push_back(pattern);
-    job.questions.resize(batch_.size());
-    job.questions[pattern] = {!question.of_negatives(), LimitOf(question)};
-    if (question.has_subset()) job.questions[pattern].subset = question.subset();
+    std::vector<Question>& questions = std::get<QuestionMode>(job.mode).questions;
+    questions.resize(batch_.size());
+    questions[pattern] = {!question.of_negatives(), LimitOf(question)};
+    if (question.has_subset()) questions[pattern].subset = question.subset();
   }
   std::erase_if(jobs, [](const ScoreOptions& job) { return job.patterns.empty(); });
   return jobs;

@@ -66,7 +66,7 @@ absl::Status HandleScore(Call& call) {
   const bool want_lengths = request.want_lengths();
   std::shared_ptr<const CheckedBatch> batch;
   ScoreOptions options = call.AdoptLimits(request, call.arrived());
-  options.want_bitsets = request.want_bitsets();
+  options.mode = CoverageMode{request.want_bitsets()};
   const auto start = [&]() -> absl::StatusOr<std::unique_ptr<ScoreJob>> {
     RULECOV_ASSIGN_OR_RETURN(FlatBatch flat,
                              ReadPatterns(request.batch(), request.rules(), batch_memory));
@@ -77,7 +77,7 @@ absl::Status HandleScore(Call& call) {
                                                         examples ? &*examples : nullptr));
     RULECOV_RETURN_IF_ERROR(batch_memory.Grow(batch->size() * kJobBytesPerPattern));
     RULECOV_RETURN_IF_ERROR(reply_memory.Grow(
-        ReplyBytes(*batch, options.want_bitsets, call.service().limits().threads)));
+        ReplyBytes(*batch, options.wants_bitsets(), call.service().limits().threads)));
     return call.service().backend().Start(batch, options);
   };
   return StreamResults<v1::ScoreResponse>(call, start, [&](const auto& chunk, auto& response) {

@@ -81,21 +81,21 @@ DataSource LargeSource() {
   return source;
 }
 
-void ExpectAllReserved(const std::string& rules, bool measures) {
+void ExpectAllReserved(const std::string& rules, const Mode& mode) {
   const auto dataset = Dataset::Build(LargeSource()).value();
   for (const Pattern& pattern : ParseTask("", "", rules).patterns) {
     const FlatBatch flat = Flatten(std::array{pattern}).value();
-    const auto batch = measures ? CheckedBatch::CheckForMeasures(flat, dataset).value()
-                                : CheckedBatch::Check(flat, dataset).value();
+    const auto batch = std::holds_alternative<MeasureMode>(mode)
+                           ? CheckedBatch::CheckForMeasures(flat, dataset).value()
+                       : std::holds_alternative<ListMode>(mode)
+                           ? CheckedBatch::CheckForListing(flat, dataset).value()
+                           : CheckedBatch::Check(flat, dataset).value();
     for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk, Strategy::kSweep}) {
       // Without a cache, all work is reserved on the account.
       const auto backend = MakeCpuBackend({.threads = 2, .cache_bytes = 0});
       MemoryBudget budget(SIZE_MAX);
       MemoryAccount account{budget};
-      const ScoreOptions options{.want_bitsets = true,
-                                 .memory = &account,
-                                 .strategy = strategy,
-                                 .measure = {.object_identity = true}};
+      const ScoreOptions options{.mode = mode, .memory = &account, .strategy = strategy};
       const auto score = [&] { EXPECT_EQ(ScoreAll(*backend, batch, options)->patterns.size(), 1); };
       EXPECT_LE(MostUnreserved(budget, score), kToleratedBytes) << ToString(pattern);
       EXPECT_EQ(budget.reserved(), 0);
@@ -109,7 +109,7 @@ TEST(Allocation, ScoringReservesFirst) {
       f(X,Y,Z) :- e(X,A), e(A,X), t(A,B,Z), \+ e(B,Y).
       f(X,Y,Z) :- w(A,B,X,C,D), w(E,C,F,G,Y), \+ w(_,_,Z,_,B).
       f(X,Y,Z) :- t(X,A,B), t(X,B,C), t(X,C,Z).)",
-                    /*measures=*/false);
+                    CoverageMode{.want_bitsets = true});
 }
 
 TEST(Allocation, MeasuringReservesFirst) {
@@ -117,7 +117,11 @@ TEST(Allocation, MeasuringReservesFirst) {
       e(X,Y) :- e(X,A), e(A,B), e(B,Y).
       e(X,Y) :- t(X,A,B), w(A,C,D,E,Y).
       e(X,7) :- e(X,A), e(A,B).)",
-                    /*measures=*/true);
+                    MeasureMode{.object_identity = true});
+}
+
+TEST(Allocation, ListingReservesFirst) {
+  ExpectAllReserved("l(X,Y) :- e(X,A), e(A,Y).  l(X,Y,Z) :- e(X,A), t(A,Y,B), e(B,Z).", ListMode());
 }
 
 TEST(Allocation, IndexingStaysWithinItsEstimate) {

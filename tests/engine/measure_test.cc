@@ -103,7 +103,7 @@ TEST(Measures, EqualOracle) {
       for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk, Strategy::kSemiJoin,
                                       Strategy::kSweep, Strategy::kLanes}) {
         const auto result = ScoreAll(*MakeCpuBackend({}), batch,
-                                     {.strategy = strategy, .measure = {object_identity}});
+                                     {.mode = MeasureMode{object_identity}, .strategy = strategy});
         ASSERT_EQ(result->measures.size(), expected.size());
         for (size_t i = 0; i < expected.size(); ++i) {
           ASSERT_EQ(result->measures[i], expected[i])
@@ -134,7 +134,7 @@ TEST(Measures, SweepsAgreeWithTheWalkUnderObjectIdentity) {
   for (const bool identity : {false, true}) {
     const auto measure = [&](Strategy strategy) {
       return ScoreAll(*MakeCpuBackend({.threads = 2}), batch,
-                      {.strategy = strategy, .measure = {.object_identity = identity}})
+                      {.mode = MeasureMode{.object_identity = identity}, .strategy = strategy})
           ->measures;
     };
     const std::vector<Measures> expected = measure(Strategy::kWalk);
@@ -153,14 +153,16 @@ TEST(Measures, PathsAgreeAcrossStrategiesThreadsAndCaps) {
                                     static_cast<int64_t>(random() % (1 + random() % 900))});
   }
   const auto batch = MeasureBatchOf(task);
-  const auto expected = ScoreAll(*MakeCpuBackend({}), batch, {.strategy = Strategy::kLanes});
+  const auto expected =
+      ScoreAll(*MakeCpuBackend({}), batch, {.mode = MeasureMode(), .strategy = Strategy::kLanes});
   for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk}) {
     const auto backend = MakeCpuBackend({.threads = 3});
-    EXPECT_EQ(ScoreAll(*backend, batch, {.strategy = strategy})->measures, expected->measures);
+    EXPECT_EQ(ScoreAll(*backend, batch, {.mode = MeasureMode(), .strategy = strategy})->measures,
+              expected->measures);
     const Measures& exact = expected->measures[0];
     const auto capped = [&](uint64_t cap) {
       return ScoreAll(*backend, batch,
-                      {.strategy = strategy, .patterns = {0}, .measure = {.cap = cap}})
+                      {.mode = MeasureMode{.cap = cap}, .strategy = strategy, .patterns = {0}})
           ->measures.at(0);
     };
     EXPECT_EQ(capped(exact.body_size), exact);
@@ -170,13 +172,22 @@ TEST(Measures, PathsAgreeAcrossStrategiesThreadsAndCaps) {
   }
 }
 
+TEST(Measures, CountTheSupportOfAHub) {
+  Task task = ParseTask("e(0,1). e(1,7). e(1,-1). e(2,1).", "", "h(X,Y):-e(X,A),e(A,Y).");
+  for (int64_t object = 0; object < 140'000; ++object)
+    task.facts[{"h", 2}].push_back({int64_t{0}, object});
+  const auto result = ScoreAll(*MakeCpuBackend({}), MeasureBatchOf(task),
+                               {.mode = MeasureMode(), .strategy = Strategy::kSweep});
+  EXPECT_EQ(result->measures.at(0), (Measures{1, 4, 2, 140'000}));
+}
+
 TEST(Measures, CountAProductWithoutListingIt) {
   Task task = ParseTask("h(1,2).", "", "h(X,Y):-u(X,A),u(Y,B).");
   for (int64_t subject = 0; subject < 100'000; ++subject) {
     task.facts[{"u", 2}].push_back({subject, "a"});
   }
-  const auto result =
-      ScoreAll(*MakeCpuBackend({}), MeasureBatchOf(task), {.work_budget = 10'000'000});
+  const auto result = ScoreAll(*MakeCpuBackend({}), MeasureBatchOf(task),
+                               {.mode = MeasureMode(), .work_budget = 10'000'000});
   EXPECT_EQ(result->measures.at(0), (Measures{1, 10'000'000'000, 100'000, 1}));
 }
 
@@ -205,7 +216,7 @@ TEST(Measures, TakeAsManyJoinVariablesAsScoring) {
   for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk, Strategy::kSweep}) {
     for (const bool identity : {false, true}) {
       const auto result = ScoreAll(*MakeCpuBackend({}), MeasureBatchOf(task),
-                                   {.strategy = strategy, .measure = {identity}});
+                                   {.mode = MeasureMode{identity}, .strategy = strategy});
       EXPECT_EQ(result->measures.at(0), (Measures{1, 7, 2, 2}));
       // Y is 2 or 33. Under object identity it must lie off the path from X to X + 32.
       EXPECT_EQ(result->measures.at(1),
@@ -218,7 +229,7 @@ TEST(Measures, OfABareHeadAreAnyBurls) {
   const auto measure = [](const std::string& facts, const std::string& head, bool identity) {
     Task task = ParseTask(facts, "", head + " :- h(_,_).");
     task.patterns.front().body.clear();
-    return ScoreAll(*MakeCpuBackend({}), MeasureBatchOf(task), {.measure = {identity}})
+    return ScoreAll(*MakeCpuBackend({}), MeasureBatchOf(task), {.mode = MeasureMode{identity}})
         ->measures.at(0);
   };
   const std::string facts = "h(a,c). h(a,d). h(c,d).";

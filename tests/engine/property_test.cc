@@ -26,7 +26,7 @@ void ExpectEveryStrategyGives(const ResultChunk& expected, const Task& task,
     // The cache is cold the first time, and warm after.
     for (const bool want_bitsets : {false, true, false}) {
       const auto scores =
-          ScoreAll(*backend, batch, {.want_bitsets = want_bitsets, .strategy = strategy});
+          ScoreAll(*backend, batch, {.mode = CoverageMode{want_bitsets}, .strategy = strategy});
       ASSERT_EQ(scores->positive_bits.size(), want_bitsets ? scores->patterns.size() : 0);
       ASSERT_EQ(Difference(task, expected, *scores), "")
           << "strategy " << static_cast<int>(strategy) << ", threads " << cpu.threads;
@@ -110,8 +110,8 @@ TEST(Engine, StrategiesAgreeOnLargeTasks) {
     const Task task = RandomTask(
         seed, {.values = values, .facts = 40'000, .examples = 20'000, .atoms = 3, .patterns = 40});
     const auto batch = BatchOf(task);
-    const auto expected =
-        ScoreAll(*MakeCpuBackend({}), batch, {.want_bitsets = true, .strategy = Strategy::kWalk});
+    const auto expected = ScoreAll(*MakeCpuBackend({}), batch,
+                                   {.mode = CoverageMode{true}, .strategy = Strategy::kWalk});
     ExpectEveryStrategyGives(*expected, task, batch, {.threads = 3});
   }
 }
@@ -138,8 +138,8 @@ TEST(Engine, StrategiesAgreeWhenFactsRepeatTheirContext) {
       task.examples[{"g", 1}].negatives.push_back({whole_in("example")});
     }
     const auto batch = BatchOf(task);
-    const auto expected =
-        ScoreAll(*MakeCpuBackend({}), batch, {.want_bitsets = true, .strategy = Strategy::kWalk});
+    const auto expected = ScoreAll(*MakeCpuBackend({}), batch,
+                                   {.mode = CoverageMode{true}, .strategy = Strategy::kWalk});
     ASSERT_GT(expected->positives[0], 50);
     ExpectEveryStrategyGives(*expected, task, batch, {});
   }

@@ -40,18 +40,21 @@ TEST(Questions, EqualTheFullAnswerNarrowed) {
   for (uint32_t seed = 0; seed < 20; ++seed) {
     const Task task = RandomTask(seed, {.values = 40, .facts = 200, .examples = 1'600, .atoms = 4});
     const auto batch = BatchOf(task);
-    const ResultChunk full = *ScoreAll(*MakeCpuBackend({}), batch, {.want_bitsets = true});
+    const ResultChunk full = *ScoreAll(*MakeCpuBackend({}), batch, {.mode = CoverageMode{true}});
     for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk, Strategy::kSemiJoin}) {
       const auto backend = MakeCpuBackend({});
       for (const bool want_bitsets : {true, false, true}) {
-        ScoreOptions options{.want_bitsets = want_bitsets, .strategy = strategy};
+        QuestionMode mode{want_bitsets};
         ResultChunk expected = full;
         for (size_t i = 0; i < batch->size(); ++i) {
-          const Question& question = options.questions.emplace_back(RandomQuestion(random));
+          const Question& question = mode.questions.emplace_back(RandomQuestion(random));
           expected.positives[i] = Narrow(question, true, expected.positive_bits[i]);
           expected.negatives[i] = Narrow(question, false, expected.negative_bits[i]);
         }
-        ASSERT_EQ(Difference(task, expected, *ScoreAll(*backend, batch, options)), "") << seed;
+        ASSERT_EQ(Difference(task, expected,
+                             *ScoreAll(*backend, batch, {.mode = mode, .strategy = strategy})),
+                  "")
+            << seed;
       }
       // What the questions left in the cache holds only for their own examples.
       ASSERT_EQ(Difference(task, full, *ScoreAll(*backend, batch, {.strategy = strategy})), "");
@@ -65,10 +68,11 @@ TEST(Questions, StopAtTheirLimit) {
     task.facts[{"e", 2}].push_back({node, node + 1});
     task.examples[{"f", 2}].positives.push_back({node, node + 2});
   }
-  ScoreOptions options{.work_budget = 100'000, .strategy = Strategy::kWalk, .questions = {{}}};
+  ScoreOptions options{
+      .mode = QuestionMode{.questions = {{}}}, .work_budget = 100'000, .strategy = Strategy::kWalk};
   const auto batch = BatchOf(task);
   EXPECT_EQ(ScoreAll(*MakeCpuBackend({}), batch, options)->unfinished.size(), 1);
-  options.questions[0].limit = 5;
+  options.mode = QuestionMode{.questions = {{.limit = 5}}};
   EXPECT_EQ(ScoreAll(*MakeCpuBackend({}), batch, options)->positives, std::vector<uint64_t>{5});
 }
 

@@ -38,8 +38,9 @@ TEST(Sharing, ConcurrentJobsEqualTheOracleUnderAnyBudget) {
          {Strategy::kAuto, Strategy::kWalk, Strategy::kSweep, Strategy::kLanes}) {
       jobs.emplace_back([&, strategy] {
         MemoryAccount account{budget};
-        const auto scores = ScoreAll(
-            *backend, batch, {.want_bitsets = true, .memory = &account, .strategy = strategy});
+        const auto scores =
+            ScoreAll(*backend, batch,
+                     {.mode = CoverageMode{true}, .memory = &account, .strategy = strategy});
         ASSERT_EQ(scores.status(), absl::OkStatus()) << "seed " << seed;
         EXPECT_EQ(Difference(task, expected, *scores), "") << "seed " << seed;
       });

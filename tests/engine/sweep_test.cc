@@ -53,8 +53,8 @@ void ExpectSweepsGive(const ResultChunk& expected, const Task& task) {
   const auto batch = BatchOf(task);
   for (const Strategy strategy : {Strategy::kSweep, Strategy::kAuto}) {
     for (const int threads : {1, 3}) {
-      const auto scores =
-          ScoreAll(*MakeCpuBackend({threads}), batch, {.want_bitsets = true, .strategy = strategy});
+      const auto scores = ScoreAll(*MakeCpuBackend({threads}), batch,
+                                   {.mode = CoverageMode{true}, .strategy = strategy});
       ASSERT_EQ(Difference(task, expected, *scores), "") << static_cast<int>(strategy);
     }
   }
@@ -70,7 +70,7 @@ TEST(Sweep, EqualsOracle) {
 TEST(Sweep, EqualsTheWalkOnLargeGraphs) {
   const Task task = GraphTask(1, 40'000, 30'000);
   const auto expected = ScoreAll(*MakeCpuBackend({}), BatchOf(task),
-                                 {.want_bitsets = true, .strategy = Strategy::kWalk});
+                                 {.mode = CoverageMode{true}, .strategy = Strategy::kWalk});
   for (size_t i = 0; i < task.patterns.size(); ++i) {
     const uint64_t covered = expected->positives[i] + expected->negatives[i];
     ASSERT_TRUE(covered > 100 && covered < 29'000) << i << " covers " << covered;

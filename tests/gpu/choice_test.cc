@@ -37,7 +37,7 @@ TEST(StartUpTest, TheCheckCatchesAnyKernelThatDoesNothing) {
   for (const char* kernel : {"fill", "scan", "gather", "product", "walk", "retry", "count"}) {
     std::array devices = {FakeControls{.skipped_kernel = kernel}};
     EXPECT_THAT(std::string(Assemble(BackendChoice::kCuda, devices).status().message()),
-                HasSubstr("no usable GPU: device 0: the device disagrees with the CPU"))
+                HasSubstr("device 0: the device disagrees with the CPU"))
         << kernel;
   }
 }
@@ -155,14 +155,14 @@ TEST_F(AutoTest, LearnsAcrossSmallBatches) { EXPECT_LT(Slowdown(500, 50, 10, 200
 TEST_F(AutoTest, SendsQuestionsAndMeasuresToTheCpu) {
   ASSERT_LT(Slowdown(2000, 100, 5000), 1.1);
   const auto gpu_alone = MakeGpuBackend({}, cpu_);
-  ScoreOptions asking;
-  asking.questions.resize(task_.patterns.size());
+  const ScoreOptions asking{
+      QuestionMode{.questions = std::vector<Question>(task_.patterns.size())}};
   const Pattern rule{{"h", task_.patterns.front().head.terms}, task_.patterns.front().body};
   const auto measures = CheckedBatch::CheckForMeasures(Flatten({&rule, 1}).value(), dataset_);
   const auto batch = testing::BatchOf(task_, dataset_);
   for (Backend* backend : {backend_.get(), gpu_alone.get()}) {
     EXPECT_EQ(backend->Start(batch, asking)->Next({}).value().backend, "cpu");
-    EXPECT_EQ(backend->Start(measures.value(), {})->Next({}).value().backend, "cpu");
+    EXPECT_EQ(backend->Start(measures.value(), {MeasureMode()})->Next({}).value().backend, "cpu");
   }
 }
 

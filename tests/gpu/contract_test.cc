@@ -65,8 +65,8 @@ TEST_P(Contract, EqualsTheOracleUnderEveryStrategy) {
     for (const Strategy strategy : kStrategies) {
       SCOPED_TRACE(::testing::Message() << "seed " << seed << ", strategy " << int(strategy));
       backend_->Forget(task.batch->dataset());
-      on_cpu +=
-          task.ExpectRightOn(*backend_, {.want_bitsets = seed % 2 == 0, .strategy = strategy});
+      on_cpu += task.ExpectRightOn(*backend_,
+                                   {.mode = CoverageMode{seed % 2 == 0}, .strategy = strategy});
       patterns += task.batch->size();
     }
   }
@@ -79,7 +79,7 @@ TEST_P(Contract, StaysRightWithWarmCaches) {
   const SolvedTask task(testing::RandomTask(100, {.patterns = 25}));
   for (const Strategy strategy : kStrategies) {
     for (const bool bitsets : {false, true}) {
-      task.ExpectRightOn(*backend_, {.want_bitsets = bitsets, .strategy = strategy});
+      task.ExpectRightOn(*backend_, {.mode = CoverageMode{bitsets}, .strategy = strategy});
     }
   }
 }
@@ -100,10 +100,12 @@ TEST_P(Contract, EqualsTheCpuOnLargerTables) {
                                                 "f(A) :- few(B), e(B,A). "
                                                 "f(A) :- \\+ p(A), e(A,B), kind(B,C), kind(C,_).");
   const auto batch = testing::BatchOf(task);
-  const ResultChunk right = ScoreAll(*MakeCpuBackend({}), batch, {.want_bitsets = true}).value();
+  const ResultChunk right =
+      ScoreAll(*MakeCpuBackend({}), batch, {.mode = CoverageMode{true}}).value();
   for (const Strategy strategy : {Strategy::kSemiJoin, Strategy::kLanes}) {
     backend_->Forget(batch->dataset());
-    const auto found = ScoreAll(*backend_, batch, {.want_bitsets = true, .strategy = strategy});
+    const auto found =
+        ScoreAll(*backend_, batch, {.mode = CoverageMode{true}, .strategy = strategy});
     EXPECT_EQ(testing::Difference(task, right, found.value()), "");
     EXPECT_TRUE(!only_gpus() || found->backend == "cuda");
   }
@@ -128,7 +130,7 @@ TEST_P(Contract, ScoresEachRequestsOwnExamples) {
     }
     const DataSource own = testing::SourceOf({.examples = task.examples});
     const auto batch = CheckedBatch::Check(Flatten(task.patterns).value(), dataset, &own).value();
-    const ResultChunk found = ScoreAll(*backend_, batch, {.want_bitsets = true}).value();
+    const ResultChunk found = ScoreAll(*backend_, batch, {.mode = CoverageMode{true}}).value();
     EXPECT_EQ(testing::Difference(task, testing::OracleScores(task), found), "");
   }
 }

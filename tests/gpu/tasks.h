@@ -76,7 +76,7 @@ struct SolvedTask {
     Watched watched(backend);
     const ResultChunk found = ScoreAll(watched, batch, options).value();
     EXPECT_EQ(testing::Difference(task, right, found), "");
-    EXPECT_EQ(found.positive_bits.size(), options.want_bitsets ? batch->size() : 0);
+    EXPECT_EQ(found.positive_bits.size(), options.wants_bitsets() ? batch->size() : 0);
     return watched.answered["cpu"];
   }
 

@@ -100,7 +100,7 @@ TEST(WorkerTest, StaysRightAndInServiceWithAnyAmountOfMemory) {
     FakeRig by_driver;
     by_driver.device().memory_bytes = by_driver.device().live_bytes + bytes;
     for (FakeRig* rig : {&by_budget, &by_driver}) {
-      const size_t on_cpu = task.ExpectRightOn(*rig->backend, {.want_bitsets = true});
+      const size_t on_cpu = task.ExpectRightOn(*rig->backend, {.mode = CoverageMode{true}});
       EXPECT_TRUE(bytes > 1 || on_cpu > 0);
       EXPECT_TRUE(rig->state().in_service);
     }
@@ -113,7 +113,7 @@ TEST(WorkerTest, StaysRightWithAnyAmountOfStaging) {
     GpuOptions options = kSmallGpuOptions;
     options.staging_bytes = bytes;
     FakeRig rig(options);
-    task.ExpectRightOn(*rig.backend, {.want_bitsets = true});
+    task.ExpectRightOn(*rig.backend, {.mode = CoverageMode{true}});
     EXPECT_TRUE(rig.state().in_service);
   }
 }

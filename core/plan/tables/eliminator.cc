@@ -6,14 +6,24 @@
 namespace rulecov {
 namespace {
 
-constexpr double kWorkPerMergedRow = 25;
+// Below this density, a walk loses more by testing a table's values than the table saved.
+constexpr double kLeastDensityToWalk = 0.25;
+// Where rules share little, a product is charged up to this many times its work.
 constexpr double kMostMarkup = 8;
+// So many products are taken to be reused from the start, since the first rules cannot show it.
+constexpr double kAssumedReuses = 32;
+// A row of this many lanes is one vector operation, and writing it costs as much as several.
+constexpr float kLanesPerVector = 512;
+constexpr float kOperationsPerWrittenRow = 4;
+// Where combinations of head values are fewer than this share of the examples, a table over them
+// is the smaller one.
+constexpr float kMostHeadCellsPerExample = 0.25;
 
 }  // namespace
 
-bool Eliminator::Run() { return Reduce(true); }
+Outcome Eliminator::Run() { return Reduce(true); }
 
-bool Eliminator::FoldLeaves() { return Reduce(false); }
+Outcome Eliminator::FoldLeaves() { return Reduce(false); }
 
 bool Eliminator::LeftSparseTables() const {
   const auto needs_search = [&](const Factor& factor) {
@@ -22,12 +32,12 @@ bool Eliminator::LeftSparseTables() const {
   if (std::ranges::none_of(body_.open, needs_search)) return false;
   return std::ranges::any_of(body_.open, [](const Factor& factor) {
     return factor.node->is_table() &&
-           (!factor.node->size_is_exact || factor.node->density() < 0.25);
+           (!factor.node->size_is_exact || factor.node->density() < kLeastDensityToWalk);
   });
 }
 
-bool Eliminator::Reduce(bool cycles_too) {
-  if (bench_.strategy == Strategy::kWalk) return true;
+Outcome Eliminator::Reduce(bool cycles_too) {
+  if (bench_.strategy == Strategy::kWalk) return Outcome::kDone;
   VariableMask declined = body_.outputs;
   while (!body_.open.empty()) {
     VariableMask stuck = declined;
@@ -43,31 +53,31 @@ bool Eliminator::Reduce(bool cycles_too) {
       return (factor.mask & ~shared) != 0 && !HasSeveral(factor.mask & shared) &&
              (factor.node->arity == 2 || factor.node->is_rows());
     });
-    Outcome outcome = Outcome::kDeclined;
+    Move outcome;
     if (leaf != body_.open.end()) {
       const VariableMask tried = leaf->mask & ~shared;
       outcome = FoldLeaf(leaf - body_.open.begin(), shared);
-      if (outcome == Outcome::kDeclined) declined |= tried;
-    } else if (outcome = MergeParallel(); outcome == Outcome::kDeclined) {
+      if (!outcome) declined |= tried;
+    } else if (outcome = MergeParallel(); !outcome) {
       const VariableMask candidates = use.used & kJoinVariables & ~stuck;
       if (candidates == 0 || !cycles_too) return SolveHeadFactors();
       const uint32_t variable = CheapestVariable(candidates);
       outcome = Eliminate(variable, shared);
-      if (outcome == Outcome::kDeclined) declined |= MaskOf(variable);
+      if (!outcome) declined |= MaskOf(variable);
     }
-    if (outcome == Outcome::kNoSolution) return false;
+    if (outcome == Outcome::kNoSolution) return *outcome;
   }
-  return true;
+  return Outcome::kDone;
 }
 
-Eliminator::Outcome Eliminator::FoldLeaf(uint32_t index, VariableMask shared) {
+Eliminator::Move Eliminator::FoldLeaf(uint32_t index, VariableMask shared) {
   const Factor& leaf = body_.open[index];
   const uint32_t variable = LowestBit((leaf.mask & shared) != 0 ? leaf.mask & shared : leaf.mask);
   const Node* set = Fold(leaf, variable);
-  if (set == nullptr) return Outcome::kDeclined;
+  if (set == nullptr) return std::nullopt;
   body_.with_set &= ~leaf.mask | MaskOf(variable);
   RemoveFactor(body_.open, index);
-  return body_.AddSet(set, variable) ? Outcome::kDone : Outcome::kNoSolution;
+  return body_.AddSet(set, variable);
 }
 
 const Node* Eliminator::Fold(const Factor& factor, uint32_t variable) {
@@ -75,6 +85,7 @@ const Node* Eliminator::Fold(const Factor& factor, uint32_t variable) {
   const uint32_t dimension = factor.DimensionOf(variable);
   const VariableMask eliminated = factor.mask & ~MaskOf(variable);
   const Node* wanted = nullptr;
+  // Narrowing to the examples' values pays once it leaves out half of the rest.
   if (IsHead(variable) && node.is_rows() &&
       2.0F * body_.lanes->examples().stats(variable).distinct < node.distinct(dimension)) {
     wanted = body_.lanes->Values(variable);
@@ -104,7 +115,7 @@ const Node* Eliminator::Fold(const Factor& factor, uint32_t variable) {
 
 // In sparse data most cycles are two atoms over the same variables. Their merged rows are few.
 //   e(A,B), \+ f(B,A)  ->  rows(A,B)
-Eliminator::Outcome Eliminator::MergeParallel() {
+Eliminator::Move Eliminator::MergeParallel() {
   for (Factor& rows : body_.open) {
     if (!rows.node->is_rows() ||
         !(rows.node->is_sparse || bench_.strategy == Strategy::kSemiJoin)) {
@@ -130,7 +141,7 @@ Eliminator::Outcome Eliminator::MergeParallel() {
       return Outcome::kDone;
     }
   }
-  return Outcome::kDeclined;
+  return std::nullopt;
 }
 
 uint32_t Eliminator::CheapestVariable(VariableMask candidates) const {
@@ -160,20 +171,21 @@ uint32_t Eliminator::CheapestVariable(VariableMask candidates) const {
       ((MaskOf(other) & kJoinVariables) != 0 ? join_cells : head_cells) *= widths[other];
       widest = std::max(widest, widths[other]);
     }
-    if (DependsOnExamples(neighbours[variable]) && head_cells > example_count / 4) {
+    if (DependsOnExamples(neighbours[variable]) &&
+        head_cells > example_count * kMostHeadCellsPerExample) {
       head_cells = example_count;
       widest = example_count;
     }
     const Node* set = body_.SetOf(variable);
     const float values = set != nullptr ? std::min(set->size, widths[variable]) : widths[variable];
-    // A row of up to 512 lanes is one vector operation, and writing it costs about as much as 4.
-    const float work = (values + 4) * join_cells * head_cells * (1 / widest + 1.0F / 512);
+    const float work = (values + kOperationsPerWrittenRow) * join_cells * head_cells *
+                       (1 / widest + 1 / kLanesPerVector);
     if (work < least) std::tie(least, best) = std::pair(work, variable);
   }
   return best;
 }
 
-Eliminator::Outcome Eliminator::Eliminate(uint32_t variable, VariableMask shared) {
+Eliminator::Move Eliminator::Eliminate(uint32_t variable, VariableMask shared) {
   bucket_.clear();
   MoveFactorsWith(MaskOf(variable), body_.open, bucket_);
   VariableMask used = 0;
@@ -194,15 +206,13 @@ Eliminator::Outcome Eliminator::Eliminate(uint32_t variable, VariableMask shared
     }
     if (node == nullptr) {
       for (const Factor& factor : bucket_) body_.open.push_back(factor);
-      return Outcome::kDeclined;
+      return std::nullopt;
     }
     bench_.store.Remember(key, node);
   }
   body_.with_set &= ~eliminated;
   const bool lifted = by_examples && (node->over_examples || node->arity == 1);
-  return body_.Add((lifted ? Shape::OverExamples(kept.arguments()) : kept).Of(node))
-             ? Outcome::kDone
-             : Outcome::kNoSolution;
+  return body_.Add((lifted ? Shape::OverExamples(kept.arguments()) : kept).Of(node));
 }
 
 // Projects the AND of `factors` onto `kept`, by a scan or a product, whichever costs less.
@@ -227,7 +237,8 @@ const Node* Eliminator::Make(std::span<const Factor> factors, VariableMask elimi
   }
   if (kept.arity > 1) {
     // Where rules share little, a table has to pay for itself, and for its memory, in one rule.
-    product.cost.work *= std::clamp(tables_wanted_ / (tables_reused_ + 32), 1.0, kMostMarkup);
+    product.cost.work *=
+        std::clamp(tables_wanted_ / (tables_reused_ + kAssumedReuses), 1.0, kMostMarkup);
   }
   const bool prefer_product =
       bench_.strategy == Strategy::kLanes || product.cost.work < scan_cost.work;
@@ -238,7 +249,7 @@ const Node* Eliminator::Make(std::span<const Factor> factors, VariableMask elimi
 }
 
 // Looks up relations over head variables alone in a table, where that beats probing their index.
-bool Eliminator::SolveHeadFactors() {
+Outcome Eliminator::SolveHeadFactors() {
   for (uint32_t i = body_.open.size(); i-- > 0;) {
     const Factor factor = body_.open[i];
     if ((factor.mask & kJoinVariables) != 0 || !factor.node->is_rows() ||
@@ -247,9 +258,9 @@ bool Eliminator::SolveHeadFactors() {
       continue;
     }
     RemoveFactor(body_.open, i);
-    if (!body_.Add(body_.lanes->Lift(factor))) return false;
+    RULECOV_RETURN_UNLESS_DONE(body_.Add(body_.lanes->Lift(factor)));
   }
-  return true;
+  return Outcome::kDone;
 }
 
 }  // namespace rulecov

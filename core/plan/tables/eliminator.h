@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/plan/body.h"
 #include "core/plan/factor_key.h"
 
@@ -13,10 +15,9 @@ class Eliminator {
  public:
   explicit Eliminator(Workbench& bench) : bench_(bench), body_(bench.body) {}
 
-  // Returns false if the body has no solution.
-  bool Run();
+  Outcome Run();
   // The same, but it leaves cycles alone.
-  bool FoldLeaves();
+  Outcome FoldLeaves();
 
   // Whether Run stopped halfway through a cycle. A walk cannot list the values of a sparse table as
   // it can those of a relation, so it does better with the factors that FoldLeaves leaves.
@@ -27,16 +28,17 @@ class Eliminator {
   const Node* Fold(const Factor& factor, uint32_t variable);
 
  private:
-  enum class Outcome : uint8_t { kDone, kDeclined, kNoSolution };
+  // Nothing, if the allowance declined the table.
+  using Move = std::optional<Outcome>;
 
-  bool Reduce(bool cycles_too);
-  Outcome FoldLeaf(uint32_t index, VariableMask shared);
-  Outcome MergeParallel();
+  Outcome Reduce(bool cycles_too);
+  Move FoldLeaf(uint32_t index, VariableMask shared);
+  Move MergeParallel();
   uint32_t CheapestVariable(VariableMask candidates) const;
-  Outcome Eliminate(uint32_t variable, VariableMask shared);
+  Move Eliminate(uint32_t variable, VariableMask shared);
   const Node* Make(std::span<const Factor> factors, VariableMask eliminated, const Shape& kept,
                    const Node* wanted, size_t name);
-  bool SolveHeadFactors();
+  Outcome SolveHeadFactors();
 
   Workbench& bench_;
   Body& body_;

@@ -36,7 +36,7 @@ const Node* ExampleLanes::ScanColumn(uint32_t position, const Node* values, cons
     step.filters[step.filter_count++] = {numbers->table.AsSet(), 1};
     node.size = std::min<float>(numbers->size, stats.distinct);
   }
-  return tables_.Finish(node, step, std::array{input}, 3.0 * node.size);
+  return tables_.Finish(node, step, std::array{input}, 2 * kWorkPerRowIntoSet * node.size);
 }
 
 ShortKey ExampleLanes::LiftKey(const Factor& factor) const {
@@ -68,7 +68,8 @@ uint32_t ExampleLanes::NarrowestHead(VariableMask positions) const {
 Cost ExampleLanes::CostOfLift(const Factor& factor) {
   if (factor.Has(kExampleVariable) || store_.Has(LiftKey(factor))) return {};
   const Layout layout = LiftedLayout(factor);
-  Cost cost{GatherWork(layout) * (factor.node->is_table() ? 0.5 : kStoredShare), layout.words()};
+  Cost cost{GatherWork(layout) * (factor.node->is_table() ? kCopiedShare : kStoredShare),
+            layout.words()};
   return cost += TableMaker::CostAsTable(*factor.node);
 }
 
@@ -84,7 +85,8 @@ Factor ExampleLanes::Lift(const Factor& factor) {
   if (table.node->arity == 1) {
     const double examples_each =
         static_cast<double>(examples_.size()) / examples_.stats(factor.list[0]).distinct;
-    if (table.node->size * (6 + 1.5 * examples_each) < GatherWork(Layout::OfSet(window()))) {
+    if (table.node->size * (kWorkPerIndexLookup + kWorkPerRowIntoSet * examples_each) <
+        GatherWork(Layout::OfSet(window()))) {
       return shape.Of(store_.Remember(key, ScanColumn(factor.list[0], table.node, nullptr)));
     }
   }
@@ -135,7 +137,7 @@ const Node* ExampleLanes::FirstOfEachProjection(VariableMask positions) {
         .rows = {0, examples_.size()}};
     Node node = tables_.Start(Layout::OfSet(window()));
     node.size = examples_.size();
-    return tables_.Finish(node, step, {}, 2.0 * node.size);
+    return tables_.Finish(node, step, {}, kWorkPerScalarLookup * node.size);
   });
 }
 

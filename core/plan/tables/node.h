@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "core/base/require.h"
 #include "core/steps/table_view.h"
 #include "core/store/relation.h"
 #include "core/store/rule.h"
@@ -49,11 +50,12 @@ struct Node {
 
   uint32_t OriginColumn(uint32_t dimension) const { return origin_columns >> 4 * dimension & 0xF; }
 
-  // These require is_listable().
   Window window(uint32_t dimension) const {
+    RULECOV_REQUIRE(is_listable());
     return is_table() ? table.windows[dimension] : relation->stats(dimension).window;
   }
   float distinct(uint32_t dimension) const {
+    RULECOV_REQUIRE(is_listable());
     return is_table() ? std::min<float>(size, table.windows[dimension].size)
                       : relation->stats(dimension).distinct;
   }
@@ -64,9 +66,6 @@ struct Node {
   }
   double density() const { return std::min(1.0, size / cells()); }
 };
-
-// Whether a table would be large and nearly all zeros.
-inline bool IsSparse(double words, double tuples) { return words > 4 * tuples + 4096; }
 
 using VariableMask = uint64_t;
 
@@ -113,8 +112,8 @@ struct Variables {
   VariableMask mask = 0;
   std::array<uint8_t, kMaxAtomArity> list{};
 
-  // Requires one of its variables.
   uint32_t DimensionOf(uint32_t variable) const {
+    RULECOV_REQUIRE(Has(variable));
     uint32_t dimension = 0;
     while (list[dimension] != variable) ++dimension;
     return dimension;

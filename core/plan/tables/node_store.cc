@@ -5,6 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/hash/hash.h"
+#include "core/plan/cost.h"
 
 namespace rulecov {
 namespace {

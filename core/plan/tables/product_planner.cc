@@ -59,8 +59,9 @@ double StepWork(const Product& product, const Layout& layout, const Body& body) 
   }
   const double row_words = WordCount(layout.windows[layout.lane]);
   return TableWork(layout.words()) +
-         layout.rows() * (15 + WordCount(values) * (1 + guards) +
-                          passing * (1 + tags * (0.4 + 0.15 * row_words)));
+         layout.rows() *
+             (kWorkPerProductRow + WordCount(values) * (1 + guards) +
+              passing * (1 + tags * (kWorkPerFetchedRow + kWorkPerCombinedWord * row_words)));
 }
 
 Cost CostOf(const Product& product, Workbench& bench) {

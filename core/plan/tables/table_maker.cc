@@ -5,8 +5,6 @@
 namespace rulecov {
 namespace {
 
-constexpr double kWorkPerScatteredRow = 5;
-
 // How a semi-join finds its rows: all of them, or those of one dimension's set.
 struct RowSource {
   static constexpr uint32_t kAll = ~0U;
@@ -32,14 +30,16 @@ RowSource CheapestRowSource(const SemiJoin& join) {
   if (filters > kMaxOperands) return {.work = Cost::Impossible().work};
   const bool vectorised = join.kept_count == 1;
   RowSource best{RowSource::kAll,
-                 vectorised ? rows.size * 0.45 * filters + passing * 1.5
-                            : rows.size * 2.0 * filters + passing * kWorkPerScatteredRow,
+                 vectorised
+                     ? rows.size * kWorkPerVectorLookup * filters + passing * kWorkPerRowIntoSet
+                     : rows.size * kWorkPerScalarLookup * filters + passing * kWorkPerScatteredRow,
                  passing};
   for (uint32_t i = 0; i < rows.arity; ++i) {
     const Node* set = join.sets[i];
     if (set == nullptr) continue;
-    const double work = set->table.row_words + set->size * 6.0 +
-                        rows.size * ShareIn(rows, i, *set) * (vectorised ? filters : 4.0) * 1.5;
+    const double work = set->table.row_words + set->size * kWorkPerIndexLookup +
+                        rows.size * ShareIn(rows, i, *set) *
+                            (vectorised ? filters * kWorkPerRowIntoSet : 1 + kWorkPerScatteredRow);
     if (work < best.work) best = {i, work, passing};
   }
   return best;
@@ -59,6 +59,7 @@ Layout LayoutOf(const SemiJoin& join) {
 }  // namespace
 
 Layout Layout::Of(const Node& node, uint32_t lane) {
+  RULECOV_REQUIRE(node.is_listable() && node.arity <= kMaxDimensions);
   Layout layout{node.arity, lane};
   for (uint32_t i = 0; i < node.arity; ++i) layout.windows[i] = node.window(i);
   return layout;
@@ -79,7 +80,7 @@ double Layout::rows() const {
 }
 
 double GatherWork(const Layout& out) {
-  return out.rows() * (20 + 0.45 * out.windows[out.lane].size);
+  return out.rows() * (kWorkPerGatheredRow + kWorkPerVectorLookup * out.windows[out.lane].size);
 }
 
 Node TableMaker::Start(const Layout& layout) {
@@ -164,7 +165,7 @@ Cost TableMaker::CostWithLanes(const Node& node, uint32_t lane) {
   if (node.with_lanes[lane] != nullptr) return {};
   const Layout layout = Layout::Of(node, lane);
   const double words = layout.words();
-  if (node.is_table()) return {GatherWork(layout) / 2, words};
+  if (node.is_table()) return {GatherWork(layout) * kCopiedShare, words};
   // A table that is nearly all zeros slows whatever reads it, so it gets no discount.
   return {
       (TableWork(words) + node.size * kWorkPerScatteredRow) * (node.is_sparse ? 1 : kStoredShare),

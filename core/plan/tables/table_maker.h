@@ -17,7 +17,6 @@ struct Layout {
   Windows windows;
 
   static Layout OfSet(Window window) { return {1, 0, {window}}; }
-  // Requires a listable node of at most kMaxDimensions.
   static Layout Of(const Node& node, uint32_t lane);
 
   // With the widest dimension as its lanes, which takes the fewest words.
@@ -90,12 +89,6 @@ class TableMaker {
   NodeStore& store_;
   double work_done_ = 0;
 };
-
-// About what it costs to allocate, fill, count and compare a table. Past the processor's cache,
-// fresh pages and memory traffic dominate, and whatever reads the table pays the same again.
-inline double TableWork(double words) { return words * (words < 4096 ? 0.8 : 6); }
-// A table made from stored rows alone serves many patterns, so each is charged only this share.
-inline constexpr double kStoredShare = 1.0 / 32;
 
 double GatherWork(const Layout& out);
 

@@ -41,7 +41,7 @@ void WalkCompiler::OrderVariables(VariableMask given, VariableMask wanted) {
     used |= factor.mask;
   }
   // The others stand in one relation only, where any row with the right prefix supplies them.
-  needed &= used & ~given;
+  needed &= (used | wanted) & ~given;
   times_.fill(kNever);
   for (const uint32_t variable : BitsOf(given)) times_[variable] = 0;
   for (VariableMask bound = given; (needed & ~bound) != 0;) {
@@ -76,8 +76,10 @@ double WalkCompiler::ExpectedValues(uint32_t variable, VariableMask bound) const
     passing_share *= matches / domain;
   }
   const double passing = passing_share * (set != nullptr ? set->size : domain);
+  // Beyond this, estimates that take columns for independent are seldom true.
+  constexpr double kMostNarrowing = 16;
   // One value among many leaves the fewest rows for the later levels to search.
-  return tried * std::clamp(passing, tried / 16, tried) / std::log2(domain + 2);
+  return tried * std::clamp(passing, tried / kMostNarrowing, tried) / std::log2(domain + 2);
 }
 
 uint32_t WalkCompiler::TimeComplete(const Factor& factor) const {
@@ -189,6 +191,12 @@ void WalkCompiler::LinkLevels(VariableMask wanted) {
     if (!HasSeveral(context) && level.parent > 0 && is_slow) {
       level.memo_variable = levels_[level.parent].variable;
     }
+  }
+  if (!HasSeveral(wanted)) return;
+  // Each combination counts, so no level up to the last wanted one may be skipped.
+  for (uint32_t depth = 0; wanted != 0; wanted &= ~MaskOf(levels_[depth++].variable)) {
+    levels_[depth].parent = static_cast<int16_t>(depth - 1);
+    levels_[depth].memo_variable = WalkLevel::kNoMemo;
   }
 }
 

@@ -25,10 +25,9 @@ VariableMask ComponentOf(const Factor& start, uint32_t cut, const FactorList& fa
 
 }  // namespace
 
-WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* demand,
-                                      bool& is_partial) {
+Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* demand, bool& is_partial) {
   between_outputs_.clear();
-  if (const Outcome outcome = WalkHangingParts(limit); outcome != Outcome::kSolved) return outcome;
+  RULECOV_RETURN_UNLESS_DONE(WalkHangingParts(limit));
   while (!body_.open.empty()) {
     const VariableMask used = TakeGroup();
     const VariableMask given = used & (~kJoinVariables | body_.outputs);
@@ -56,23 +55,23 @@ WalkPlanner::Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* deman
       bench_.store.Remember(key, set);
     }
     body_.with_set &= ~used | given;
-    if (!body_.AddSet(set, lanes.variable)) return Outcome::kNoSolution;
+    RULECOV_RETURN_UNLESS_DONE(body_.AddSet(set, lanes.variable));
   }
   if (!between_outputs_.empty()) body_.open.swap(between_outputs_);
-  return Outcome::kSolved;
+  return Outcome::kDone;
 }
 
 // A part that meets the rest of the body in one variable says the same to every example.
 //   e(V0,A), e(A,B), e(B,C), e(C,A)  ->  e(V0,A), walked(A)
 // A queued walk may fail later, so only the last step of a plan can be one.
-WalkPlanner::Outcome WalkPlanner::WalkHangingParts(const StepInfo& limit) {
+Outcome WalkPlanner::WalkHangingParts(const StepInfo& limit) {
   if (body_.open.size() < 3 || bench_.strategy == Strategy::kWalk || !bench_.executor.is_eager()) {
-    return Outcome::kSolved;
+    return Outcome::kDone;
   }
   const VariableMask inner = kJoinVariables & ~body_.outputs;
   VariableUse use;
   for (const Factor& factor : body_.open) use.Add(factor.mask);
-  if ((use.used & ~inner) == 0) return Outcome::kSolved;
+  if ((use.used & ~inner) == 0) return Outcome::kDone;
   for (const uint32_t cut : BitsOf(use.repeated & inner)) {
     const auto start = std::ranges::find_if(body_.open, [&](const Factor& factor) {
       if (!factor.Has(cut) || !factor.node->is_listable()) return false;
@@ -100,19 +99,20 @@ WalkPlanner::Outcome WalkPlanner::WalkHangingParts(const StepInfo& limit) {
       bench_.store.Remember(key, set);
     }
     body_.with_set &= ~rest;
-    if (!body_.AddSet(set, cut) || !eliminator_.FoldLeaves()) return Outcome::kNoSolution;
+    RULECOV_RETURN_UNLESS_DONE(body_.AddSet(set, cut));
+    RULECOV_RETURN_UNLESS_DONE(eliminator_.FoldLeaves());
     return WalkHangingParts(limit);
   }
-  return Outcome::kSolved;
+  return Outcome::kDone;
 }
 
-std::optional<WalkStep> WalkPlanner::Enumerate(uint32_t lane_variable, uint32_t listed) {
+std::optional<WalkStep> WalkPlanner::Enumerate(uint32_t lane_variable, VariableMask listed) {
   group_ = body_.open;
   const Lanes lanes{MaskOf(lane_variable), lane_variable, body_.sets[lane_variable]};
   uint64_t prechecked = 0;
   const Node* candidates = Candidates(lanes, prechecked);
   if (candidates->empty()) return std::nullopt;
-  WalkStep step = compiler_.Compile(group_, lanes.given, prechecked, MaskOf(listed));
+  WalkStep step = compiler_.Compile(group_, lanes.given, prechecked, listed);
   step.lane_variable = lane_variable;
   step.candidates = candidates->table.AsSet();
   return step;
@@ -152,8 +152,8 @@ const Node* WalkPlanner::Demanded(const Demand& demand, uint32_t lane_variable) 
 
 // Between head variables, narrows each join variable to the values that the examples reach from the
 // head variable with the fewest. These sets depend only on the path so far, so many rules share
-// them, and they end most walks from the other side early. Returns false if one is empty.
-bool WalkPlanner::NarrowToReachable(VariableMask heads) {
+// them, and they end most walks from the other side early.
+Outcome WalkPlanner::NarrowToReachable(VariableMask heads) {
   const uint32_t source = body_.lanes->NarrowestHead(heads);
   body_.sets[source] = body_.lanes->Values(source);
   body_.with_set |= MaskOf(source);
@@ -169,12 +169,12 @@ bool WalkPlanner::NarrowToReachable(VariableMask heads) {
         if (set == nullptr || 2 * set->size > factor.node->distinct(factor.DimensionOf(variable))) {
           continue;
         }
-        if (!body_.AddSet(set, variable)) return false;
+        RULECOV_RETURN_UNLESS_DONE(body_.AddSet(set, variable));
         next |= MaskOf(variable);
       }
     }
   }
-  return true;
+  return Outcome::kDone;
 }
 
 // The lanes that pass each relation on a given variable, which in sparse data is few of them.
@@ -204,7 +204,7 @@ const Node* WalkPlanner::WalkGroup(const Lanes& lanes, const StepInfo& limit) {
   ExampleLanes& examples = *body_.lanes;
   const VariableMask heads = lanes.given & kHeadVariables;
   if (bench_.strategy != Strategy::kWalk && HasSeveral(heads) && group_.size() > 2 &&
-      !NarrowToReachable(heads)) {
+      NarrowToReachable(heads) == Outcome::kNoSolution) {
     return bench_.store.empty();
   }
   uint64_t prechecked = 0;

@@ -15,8 +15,6 @@ namespace rulecov {
 //   e(V0,A), e(A,V1), e(V1,B), e(B,B2), e(B2,V1)  ->  walked(example), walked(V1)
 class WalkPlanner {
  public:
-  enum class Outcome : uint8_t { kSolved, kNoSolution, kGaveUp };
-
   WalkPlanner(Workbench& bench, Eliminator& eliminator)
       : bench_(bench), body_(bench.body), eliminator_(eliminator), compiler_(bench) {}
 
@@ -26,7 +24,7 @@ class WalkPlanner {
 
   // A walk over all open factors that lists the values of `listed` for each of `lane_variable`,
   // which must have a set. It has no table. Returns nothing if it has no candidates.
-  std::optional<WalkStep> Enumerate(uint32_t lane_variable, uint32_t listed);
+  std::optional<WalkStep> Enumerate(uint32_t lane_variable, VariableMask listed);
 
   // A walk over all open factors for when `other` is given too. Enumerate's stays valid.
   WalkStep Confirmation(uint32_t lane_variable, uint32_t other);
@@ -52,7 +50,7 @@ class WalkPlanner {
   Outcome WalkHangingParts(const StepInfo& limit);
   VariableMask TakeGroup();
   const Node* Demanded(const Demand& demand, uint32_t lane_variable);
-  bool NarrowToReachable(VariableMask heads);
+  Outcome NarrowToReachable(VariableMask heads);
   const Node* Candidates(const Lanes& lanes, uint64_t& prechecked);
   // These return null if the walk gave up.
   const Node* WalkGroup(const Lanes& lanes, const StepInfo& limit);

@@ -102,7 +102,7 @@ class AutoBackend final : public Backend {
 
   std::unique_ptr<ScoreJob> Start(std::shared_ptr<const CheckedBatch> batch,
                                   const ScoreOptions& options) override {
-    if (NeedsCpu(*batch, options)) return sides_.cpu->Start(std::move(batch), options);
+    if (NeedsCpu(options)) return sides_.cpu->Start(std::move(batch), options);
     std::shared_ptr<SharedPace> pace = PaceOf(batch->shared_dataset());
     return std::make_unique<AutoJob>(sides_, std::move(pace), std::move(batch), options);
   }

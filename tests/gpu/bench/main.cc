@@ -93,7 +93,7 @@ absl::StatusOr<Answers> Measure(const std::string& name, const BackendOptions& o
   Report(name + "_seconds", median.seconds);
   Report(name + "_share_on_gpu", 1.0 * median.on_gpu / batch->size());
 
-  ScoreOptions sample{.want_bitsets = true};
+  ScoreOptions sample{.mode = CoverageMode{true}};
   sample.patterns = SamplePatterns(*batch, kSampledBitsets);
   std::erase_if(sample.patterns,
                 [&](uint32_t pattern) { return !(known ? *known : answers).counts[pattern]; });

@@ -1,13 +1,15 @@
-#include "core/plan/measured_rule.h"
+#include "core/plan/open_rule.h"
 
+#include <array>
+#include <numeric>
 #include <set>
 
 namespace rulecov {
 namespace {
 
-// The join variables that no pattern can use.
-constexpr Argument kFirstOutput = kFirstJoin + kMaxJoinVariables;
-constexpr Argument kFirstFiller = kFirstOutput + 2;
+// A measure's outputs come just before the two variables that stand beside them in their ranges.
+constexpr uint32_t kVariablesOfAMeasure = 4;
+constexpr Argument kFirstFiller = kExampleVariable - 2;
 
 VariableMask MaskIfVariable(Argument argument) {
   return IsConstant(argument) ? 0 : MaskOf(argument);
@@ -15,8 +17,11 @@ VariableMask MaskIfVariable(Argument argument) {
 
 }  // namespace
 
-MeasuredRule::MeasuredRule(const CheckedBatch& batch, size_t pattern, bool object_identity)
-    : relation_(batch.head(pattern)), head_{kFirstOutput, kFirstOutput + 1} {
+OpenRule::OpenRule(const CheckedBatch& batch, size_t pattern, bool object_identity)
+    : head_(batch.head_arity(pattern)) {
+  // The last join variables, which the batch's check has kept free.
+  std::ranges::iota(head_,
+                    kExampleVariable - std::max(batch.head_arity(pattern), kVariablesOfAMeasure));
   for (const Comparison& comparison : batch.comparisons(pattern)) {
     if (comparison.equal) Unify(Rewritten(comparison.left), Rewritten(comparison.right));
   }
@@ -35,39 +40,40 @@ MeasuredRule::MeasuredRule(const CheckedBatch& batch, size_t pattern, bool objec
     }
   }
   if (object_identity) AddObjectIdentity(bound | outputs());
+  if (batch.purpose() == CheckedBatch::Purpose::kMeasures) AddRanges(batch.head(pattern), bound);
+}
 
+void OpenRule::AddRanges(const Relation& head, VariableMask bound) {
   for (uint32_t position = 0; position < 2; ++position) {
     if ((MaskIfVariable(head_[position]) & ~bound) == 0) continue;
     std::array<Argument, 2> range{kFirstFiller + position, kFirstFiller + position};
     range[position] = head_[position];
-    AddAtom(relation_, range.data(), false);
+    AddAtom(head, range.data(), false);
     bound |= MaskOf(head_[position]);
   }
-  const bool by_object = IsConstant(head_[0]) != IsConstant(head_[1])
-                             ? IsConstant(head_[0])
-                             : relation_.stats(0).distinct < relation_.stats(1).distinct;
-  functional_position_ = by_object ? 1 : 0;
 }
 
-VariableMask MeasuredRule::outputs() const {
-  return MaskIfVariable(head_[0]) | MaskIfVariable(head_[1]);
+VariableMask OpenRule::outputs() const {
+  VariableMask outputs = 0;
+  for (const Argument argument : head_) outputs |= MaskIfVariable(argument);
+  return outputs;
 }
 
-void MeasuredRule::Unify(Argument left, Argument right) {
+void OpenRule::Unify(Argument left, Argument right) {
   if (IsConstant(left)) std::swap(left, right);
   if (IsConstant(left)) {
-    is_contradictory_ |= left != right;
+    comparisons_.push_back({left, right, /*equal=*/true});
   } else {
     std::ranges::replace(head_, left, right);
   }
 }
 
-void MeasuredRule::AddAtom(const Relation& relation, const Argument* arguments, bool negated) {
+void OpenRule::AddAtom(const Relation& relation, const Argument* arguments, bool negated) {
   atoms_.push_back({&relation, arguments_.data() + arguments_.size(), negated});
   for (uint32_t i = 0; i < relation.arity(); ++i) arguments_.push_back(Rewritten(arguments[i]));
 }
 
-void MeasuredRule::AddObjectIdentity(VariableMask variables) {
+void OpenRule::AddObjectIdentity(VariableMask variables) {
   std::set<Argument> others(arguments_.begin(), arguments_.end());
   others.insert(head_.begin(), head_.end());
   for (const Comparison& comparison : comparisons_)
