@@ -63,8 +63,7 @@ races:
 	@$(PACKAGES) build sanitize
 	$(CONFIGURE) -B $(BUILD)/races $(SANITIZED) -DRULECOV_SANITIZE=thread
 	cmake --build $(BUILD)/races -j $(JOBS) --target engine-tests control-tests
-	TSAN_OPTIONS=ignore_noninstrumented_modules=1 \
-	  ctest --test-dir $(BUILD)/races -j $(JOBS) --output-on-failure -L '^(engine|control)$$'
+	ctest --test-dir $(BUILD)/races -j $(JOBS) --output-on-failure -L '^(engine|control)$$'
 
 lint: configure $(VENV)/installed
 	@$(PACKAGES) lint

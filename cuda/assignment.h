@@ -8,7 +8,7 @@
 
 namespace rulecov::gpu {
 
-// The patterns of one job, as workers see them. Each that leaves `pending` ends up in `results` or
+// The rules of one job, as workers see them. Each that leaves `pending` ends up in `results` or
 // in `for_cpu`.
 struct Assignment {
   const CheckedBatch& batch;
@@ -16,7 +16,7 @@ struct Assignment {
   std::span<const uint32_t> pending;
   ResultChunk results;
   std::vector<uint32_t> for_cpu;
-  size_t bitset_bytes = 0;  // Of the patterns planned for `results`.
+  size_t bitset_bytes = 0;  // Of the rules planned for `results`.
 
   bool wants_more() const { return !pending.empty() && bitset_bytes < kBitsetBytesPerChunk; }
   void HandOverNext() {

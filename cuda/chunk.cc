@@ -42,12 +42,12 @@ absl::Status Chunk::Upload(std::span<const std::byte> host, std::byte* device) {
   return channel_->stream().Upload(host, device);
 }
 
-void Chunk::Zero(std::span<std::byte> table, bool starts_allocation) {
-  if (starts_allocation || tables_.empty() ||
-      std::to_address(tables_.back().end()) != table.data()) {
-    tables_.push_back(table);
+void Chunk::Zero(std::span<std::byte> bitmap, bool starts_allocation) {
+  if (starts_allocation || bitmaps_.empty() ||
+      std::to_address(bitmaps_.back().end()) != bitmap.data()) {
+    bitmaps_.push_back(bitmap);
   } else {
-    tables_.back() = {tables_.back().data(), tables_.back().size() + table.size()};
+    bitmaps_.back() = {bitmaps_.back().data(), bitmaps_.back().size() + bitmap.size()};
   }
 }
 
@@ -98,11 +98,11 @@ bool Chunk::Add(const WalkStep& step, const StepInfo& info) {
   return AddTask(wave.walks, walk, uint64_t{WordCount(step.candidates.window)} * kWalkTilesPerWord);
 }
 
-bool Chunk::AddPattern(uint32_t pattern, Coverage coverage, bool want_bitsets) {
+bool Chunk::AddRule(uint32_t rule, Coverage coverage, bool want_bitsets) {
   if (channel_->capacity() - channel_->used() < 2 * sizeof(Tally)) return false;
   const auto record = static_cast<uint32_t>(entries_.size());
   const auto first_word = static_cast<uint32_t>(word_count_);
-  const Entry& entry = entries_.emplace_back(Entry{pattern, std::move(coverage), first_word});
+  const Entry& entry = entries_.emplace_back(Entry{rule, std::move(coverage), first_word});
   for (const bool positive : {true, false}) {
     const Conjunction& side = positive ? entry.coverage.positives : entry.coverage.negatives;
     // It cannot fail: the room was there, and a chunk ends far below the most tiles.
@@ -129,23 +129,23 @@ void Chunk::CallTiles(const TileKernel& kernel, const std::vector<Task>& tasks,
              more...);
 }
 
-// Later waves read a walk's table, so its retries are queued now, whether or not any lane will
+// Later waves read a walk's bitmap, so its retries are queued now, whether or not any lane will
 // need them. The last queue has no room: a lane that reaches it fails its walk.
 void Chunk::CallWalks(const Kernels& kernels, const WalkResources& walking, const Wave& wave) {
   if (wave.walks.empty()) return;
   const LaneQueue first{walking.queues[0], wave.queue_counts, walking.queue_capacity};
   const LaneQueue second{walking.queues[1], wave.queue_counts + 1, walking.queue_capacity};
   const LaneQueue last{nullptr, wave.queue_counts + 2, 0};
-  CallTiles(kernels.walk, wave.walks, first, walking.first_fuel, *verdicts_);
-  spec_.Call(kernels.retry, walking.retry_blocks, first, second, walking.retry_fuel, *verdicts_);
-  spec_.Call(kernels.retry, walking.retry_blocks, second, last, walking.retry_fuel, *verdicts_);
+  CallTiles(kernels.walk, wave.walks, first, walking.first_work, *verdicts_);
+  spec_.Call(kernels.retry, walking.retry_blocks, first, second, walking.retry_work, *verdicts_);
+  spec_.Call(kernels.retry, walking.retry_blocks, second, last, walking.retry_work, *verdicts_);
 }
 
 absl::Status Chunk::Queue(const Kernels& kernels, const WalkResources& walking) {
   counts_ = spec_.AddOutput<Counts>(entries_.size());
   words_ = spec_.AddOutput<WordHalves>(word_count_);
   verdicts_ = spec_.AddOutput<Verdict>(walk_serials_.size());
-  for (const std::span<std::byte> tables : tables_) spec_.Zero(tables);
+  for (const std::span<std::byte> bitmaps : bitmaps_) spec_.Zero(bitmaps);
   CallTiles(kernels.fill, fills_);
   for (const auto& [number, wave] : waves_) {
     CallTiles(kernels.scan, wave.scans);
@@ -169,21 +169,21 @@ absl::Status Chunk::Collect(absl::flat_hash_set<uint32_t>& failed_walks, Assignm
   for (size_t i = 0; i < entries_.size(); ++i) {
     const Entry& entry = entries_[i];
     if (std::ranges::any_of(entry.coverage.walks, failed)) {
-      assignment.for_cpu.push_back(entry.pattern);
+      assignment.for_cpu.push_back(entry.rule);
       continue;
     }
-    results.patterns.push_back(entry.pattern);
+    results.rules.push_back(entry.rule);
     results.positives.push_back(counts[i].positives);
     results.negatives.push_back(counts[i].negatives);
     if (!assignment.options.wants_bitsets()) continue;
-    AppendBitsets(assignment.batch.examples(entry.pattern), entry.coverage,
+    AppendBitsets(assignment.batch.examples(entry.rule), entry.coverage,
                   gathered[*words_].subspan(entry.first_word), results);
   }
   return absl::OkStatus();
 }
 
 void Chunk::HandOverAll(Assignment& assignment) const {
-  for (const Entry& entry : entries_) assignment.for_cpu.push_back(entry.pattern);
+  for (const Entry& entry : entries_) assignment.for_cpu.push_back(entry.rule);
 }
 
 }  // namespace rulecov::gpu

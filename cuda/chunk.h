@@ -16,12 +16,12 @@ namespace rulecov::gpu {
 struct WalkResources {
   std::array<DeferredLane*, 2> queues;
   uint32_t queue_capacity;
-  FuelLimits first_fuel;
-  FuelLimits retry_fuel;
+  WorkLimits first_work;
+  WorkLimits retry_work;
   uint32_t retry_blocks;
 };
 
-// Some patterns and their new steps, which become one Launch: for each wave a kernel call per kind
+// Some rules and their new steps, which become one Launch: for each wave a kernel call per kind
 // of step, then one call that counts. Methods that add return false if there is no room.
 class Chunk {
  public:
@@ -30,16 +30,16 @@ class Chunk {
   // Returns the device address, or null.
   std::byte* Stage(std::span<const std::byte> bytes);
   absl::Status Upload(std::span<const std::byte> host, std::byte* device);
-  // Neighbouring tables are zeroed together, unless a new allocation starts between them.
-  void Zero(std::span<std::byte> table, bool starts_allocation);
+  // Neighbouring bitmaps are zeroed together, unless a new allocation starts between them.
+  void Zero(std::span<std::byte> bitmap, bool starts_allocation);
 
   bool Add(const ScanStep& step, const StepInfo& info);
   bool Add(const GatherStep& step, const StepInfo& info);
   bool Add(const ProductStep& step, const StepInfo& info);
   bool Add(const WalkStep& step, const StepInfo& info);
-  bool AddPattern(uint32_t pattern, Coverage coverage, bool want_bitsets);
+  bool AddRule(uint32_t rule, Coverage coverage, bool want_bitsets);
 
-  // Whether more patterns would make the launch too long to cancel, or might not fit.
+  // Whether more rules would make the launch too long to cancel, or might not fit.
   bool full() const;
 
   // After Queue, only the two methods that follow it may be called.
@@ -58,7 +58,7 @@ class Chunk {
   };
 
   struct Entry {
-    uint32_t pattern;
+    uint32_t rule;
     Coverage coverage;
     uint32_t first_word;  // Its positives' words, then its negatives'.
   };
@@ -71,7 +71,7 @@ class Chunk {
 
   ChannelLease channel_;
   LaunchSpec spec_;
-  std::vector<std::span<std::byte>> tables_;
+  std::vector<std::span<std::byte>> bitmaps_;
   std::vector<Task> fills_;
   std::map<uint32_t, Wave> waves_;
   std::vector<Task> tallies_;

@@ -73,8 +73,8 @@ class GpuJob final : public ScoreJob {
       : backend_(backend),
         batch_(std::move(batch)),
         options_(std::move(options)),
-        patterns_(PatternsOf(*batch_, options_)),
-        assignment_{*batch_, options_, patterns_} {}
+        rules_(RulesOf(*batch_, options_)),
+        assignment_{*batch_, options_, rules_} {}
 
   bool done() const override {
     return assignment_.pending.empty() && assignment_.for_cpu.empty() &&
@@ -102,8 +102,8 @@ class GpuJob final : public ScoreJob {
   absl::StatusOr<ResultChunk> NextOnCpu(absl::Duration slice) {
     if (cpu_job_ == nullptr) {
       if (assignment_.for_cpu.empty()) return ResultChunk{.backend = "cuda"};
-      options_.patterns = std::exchange(assignment_.for_cpu, {});
-      std::ranges::sort(options_.patterns);
+      options_.rules = std::exchange(assignment_.for_cpu, {});
+      std::ranges::sort(options_.rules);
       cpu_job_ = backend_.cpu().Start(batch_, options_);
     }
     return cpu_job_->Next(slice);
@@ -112,7 +112,7 @@ class GpuJob final : public ScoreJob {
   GpuBackend& backend_;
   const std::shared_ptr<const CheckedBatch> batch_;
   ScoreOptions options_;
-  const std::vector<uint32_t> patterns_;
+  const std::vector<uint32_t> rules_;
   Assignment assignment_;
   std::unique_ptr<ScoreJob> cpu_job_;
 };
@@ -134,8 +134,8 @@ bool NeedsCpu(const ScoreOptions& options) {
   return !std::holds_alternative<CoverageMode>(options.mode);
 }
 
-std::vector<uint32_t> PatternsOf(const CheckedBatch& batch, const ScoreOptions& options) {
-  if (!options.patterns.empty()) return options.patterns;
+std::vector<uint32_t> RulesOf(const CheckedBatch& batch, const ScoreOptions& options) {
+  if (!options.rules.empty()) return options.rules;
   return std::views::iota(0U, static_cast<uint32_t>(batch.size())) | std::ranges::to<std::vector>();
 }
 

@@ -4,7 +4,7 @@
 
 // The kernels only deal out items: steps.h and walk.h say what an item does.
 //
-// Why they cannot race: tables are zeroed before their step runs, and a launch reads only tables
+// Why they cannot race: bitmaps are zeroed before their step runs, and a launch reads only bitmaps
 // that earlier launches finished. A word that it writes either belongs to one thread or is touched
 // by atomics alone. Warps never wait for each other.
 namespace rulecov::gpu {
@@ -13,7 +13,7 @@ namespace {
 // Per multiprocessor. Left to aim for more, the compiler spills the walker's registers.
 constexpr int kWalkBlocks = 8;
 
-// Gives the tables of complemented scans their background.
+// Gives the bitmaps of complemented scans their background.
 __global__ void __launch_bounds__(kBlockSize) Fill(In<TaskFields> tasks, const std::byte* staged) {
   const Tile<ScanStep> tile = FindTile<ScanStep>(tasks, staged);
   if (tile.step == nullptr) return;
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(kBlockSize)
     GatherLanes(In<TaskFields> tasks, const std::byte* staged) {
   const Tile<GatherStep> tile = FindTile<GatherStep>(tasks, staged);
   if (tile.step == nullptr) return;
-  const TableView& out = tile.step->out;
+  const BitmapView& out = tile.step->out;
   const uint32_t first = tile.index * kWordsPerGatherTile;
   const size_t end = Min(size_t{first} + kWordsPerGatherTile, out.word_count());
   for (uint32_t word = first; word < end; ++word) {
@@ -91,9 +91,9 @@ __global__ void __launch_bounds__(kBlockSize)
   if (bits != 0) SetBits(step.out.words + word, bits);
 }
 
-__device__ int64_t FuelPerThread(FuelLimits fuel, uint64_t warps) {
+__device__ int64_t WorkPerThread(WorkLimits work, uint64_t warps) {
   return static_cast<int64_t>(
-      Min<uint64_t>(DivideUp(fuel.per_launch, warps * kWarpSize), fuel.per_thread));
+      Min<uint64_t>(DivideUp(work.per_launch, warps * kWarpSize), work.per_thread));
 }
 
 __device__ void Defer(const QueuedWalk& walk, ValueId lane, const LaneQueue& queue,
@@ -106,9 +106,9 @@ __device__ void Defer(const QueuedWalk& walk, ValueId lane, const LaneQueue& que
   }
 }
 
-// A thread for each candidate lane, with little fuel so that no lane holds up its warp for long.
+// A thread for each candidate lane, with little work so that no lane holds up its warp for long.
 __global__ void __launch_bounds__(kBlockSize, kWalkBlocks)
-    Walk(In<TaskFields> tasks, const std::byte* staged, LaneQueue deferred, FuelLimits limits,
+    Walk(In<TaskFields> tasks, const std::byte* staged, LaneQueue deferred, WorkLimits limits,
          Out<VerdictFields> verdicts) {
   const Tile<QueuedWalk> tile = FindTile<QueuedWalk>(tasks, staged);
   if (tile.step == nullptr) return;
@@ -118,13 +118,13 @@ __global__ void __launch_bounds__(kBlockSize, kWalkBlocks)
   const ValueId lane = first_lane + ThreadInWarp();
   WalkOutcome outcome = WalkOutcome::kExhausted;
   if (candidates.Holds(lane)) {
-    int64_t fuel = FuelPerThread(limits, uint64_t{gridDim.x} * kWarpsPerBlock);
+    int64_t work = WorkPerThread(limits, uint64_t{gridDim.x} * kWarpsPerBlock);
     NoDeadEnds dead_ends;
     Walker walker(step);
     walker.Start(lane);
-    outcome = walker.Run(fuel, dead_ends);
+    outcome = walker.Run(work, dead_ends);
   }
-  if (outcome == WalkOutcome::kOutOfFuel) Defer(*tile.step, lane, deferred, verdicts);
+  if (outcome == WalkOutcome::kOutOfWork) Defer(*tile.step, lane, deferred, verdicts);
   const Word found = Word{Ballot(outcome == WalkOutcome::kFound)} << first_lane % kWordBits;
   if (ThreadInWarp() == 0 && found != 0) {
     SetBits(step.out.words + tile.index / kWalkTilesPerWord, found);
@@ -133,20 +133,20 @@ __global__ void __launch_bounds__(kBlockSize, kWalkBlocks)
 
 // Walks one warp's shares of a lane. Returns, to all its threads alike, whether the shares are
 // exhausted or any warp has found a solution.
-__device__ bool SettleShares(const WalkStep& step, ValueId lane, WalkShare share, int64_t fuel) {
-  constexpr int64_t kFuelPerLook = 128;
+__device__ bool SettleShares(const WalkStep& step, ValueId lane, WalkShare share, int64_t work) {
+  constexpr int64_t kWorkPerLook = int64_t{128} * kWorkPerTest;
   Word* word = step.out.words + (lane / kWordBits - FirstWord(step.candidates.window));
   const Word bit = Word{1} << lane % kWordBits;
   NoDeadEnds dead_ends;
   Walker walker(step);
   walker.Start(lane, share);
   bool running = true;
-  for (; fuel > 0; fuel -= kFuelPerLook) {
+  for (; work > 0; work -= kWorkPerLook) {
     if (running) {
-      int64_t portion = Min(fuel, kFuelPerLook);
+      int64_t portion = Min(work, kWorkPerLook);
       const WalkOutcome outcome = walker.Run(portion, dead_ends);
       if (outcome == WalkOutcome::kFound) SetBits(word, bit);
-      running = outcome == WalkOutcome::kOutOfFuel;
+      running = outcome == WalkOutcome::kOutOfWork;
     }
     const bool found = (Atomic<Word>(*word).load(kRelaxed) & bit) != 0;
     if (Ballot(found) != 0 || Ballot(running) == 0) return true;
@@ -156,16 +156,16 @@ __device__ bool SettleShares(const WalkStep& step, ValueId lane, WalkShare share
 
 // Starts deferred lanes afresh, each spread over as many warps as the grid can spare.
 __global__ void __launch_bounds__(kBlockSize, kWalkBlocks)
-    Retry(LaneQueue retried, LaneQueue deferred, FuelLimits limits, Out<VerdictFields> verdicts) {
+    Retry(LaneQueue retried, LaneQueue deferred, WorkLimits limits, Out<VerdictFields> verdicts) {
   const uint32_t lanes = Min(*retried.count, retried.capacity);
   if (lanes == 0) return;
   const uint32_t warps = gridDim.x * kWarpsPerBlock;
   const uint32_t parts = lanes < warps ? warps / lanes : 1;
-  const int64_t fuel = FuelPerThread(limits, uint64_t{lanes} * parts);
+  const int64_t work = WorkPerThread(limits, uint64_t{lanes} * parts);
   for (uint32_t item = WarpInGrid(); item < lanes * parts; item += warps) {
     DeferredLane& entry = retried.lanes[item / parts];
     const WalkShare share{item % parts * kWarpSize + ThreadInWarp(), parts * kWarpSize};
-    if (SettleShares(entry.walk->step, entry.lane, share, fuel)) continue;
+    if (SettleShares(entry.walk->step, entry.lane, share, work)) continue;
     if (ThreadInWarp() == 0 && Atomic<uint32_t>(entry.passed_on).exchange(1, kRelaxed) == 0) {
       Defer(*entry.walk, entry.lane, deferred, verdicts);
     }

@@ -42,7 +42,7 @@ struct QueuedWalk {
   uint32_t verdict;  // Its record among the verdicts.
 };
 
-// One side of a pattern's coverage, to count and perhaps to copy out.
+// One side of a rule's coverage, to count and perhaps to copy out.
 struct Tally {
   Conjunction conjunction;
   uint32_t record;      // Among the counts.
@@ -50,7 +50,7 @@ struct Tally {
   bool positive;
 };
 
-// A lane that ran out of fuel.
+// A lane that ran out of work.
 struct DeferredLane {
   const QueuedWalk* walk;
   ValueId lane;
@@ -64,8 +64,8 @@ struct LaneQueue {
   uint32_t capacity;
 };
 
-// Bounds the time of a launch of walks, in the fuel of walk.h.
-struct FuelLimits {
+// Bounds the time of a launch of walks.
+struct WorkLimits {
   uint64_t per_launch;
   uint32_t per_thread;
 };
@@ -84,7 +84,7 @@ RULECOV_HOST_DEVICE inline RowRange RowsOf(const ScanStep& step) {
   return step.driver.words == nullptr ? step.rows : RowRange{0, step.index.rows};
 }
 
-// A product has one thread for each word of its table and each slice of its values. The slices are
+// A product has one thread for each word of its bitmap and each slice of its values. The slices are
 // as long as they can be while one step still has threads enough to fill a large chip.
 RULECOV_HOST_DEVICE inline uint32_t ValueWordsPerThread(const ProductStep& step) {
   constexpr uint64_t kEnoughThreads = 1 << 17;
@@ -106,11 +106,11 @@ struct Kernels {
   TileKernel<> scan;
   TileKernel<> gather;
   TileKernel<> product;
-  TileKernel<Parameter<"deferred", LaneQueue>, Parameter<"fuel", FuelLimits>,
+  TileKernel<Parameter<"deferred", LaneQueue>, Parameter<"work", WorkLimits>,
              Parameter<"verdicts", Out<VerdictFields>>>
       walk;
   Kernel<Parameter<"retried", LaneQueue>, Parameter<"deferred", LaneQueue>,
-         Parameter<"fuel", FuelLimits>, Parameter<"verdicts", Out<VerdictFields>>>
+         Parameter<"work", WorkLimits>, Parameter<"verdicts", Out<VerdictFields>>>
       retry;
   TileKernel<Parameter<"counts", Out<CountFields>>, Parameter<"words", Out<WordFields>>> count;
 };

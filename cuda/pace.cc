@@ -19,32 +19,32 @@ Pace::Pace(const GpuCosts& costs, size_t dataset_bytes)
     : costs_(costs), upload_seconds_(costs.per_byte * static_cast<double>(dataset_bytes)) {}
 
 double Pace::Observed::SecondsFor(size_t count) const {
-  return seconds / std::max(patterns, 1.0) * static_cast<double>(count);
+  return seconds / std::max(rules, 1.0) * static_cast<double>(count);
 }
 
 bool Pace::Stale(Side side) const { return of(side).idle > kRetrialShare * of(side).last_slice; }
 
 bool Pace::OnTrial(Side side) const { return of(side).slices < kTrialSlices || Stale(side); }
 
-Side Pace::Choose(size_t patterns) const {
+Side Pace::Choose(size_t rules) const {
   const Observed& cpu = of(Side::kCpu);
   const Observed& gpu = of(Side::kGpu);
-  const double on_cpu = cpu.SecondsFor(patterns);
-  const double least = costs_.per_job + costs_.per_pattern * static_cast<double>(patterns);
+  const double on_cpu = cpu.SecondsFor(rules);
+  const double least = costs_.per_job + costs_.per_rule * static_cast<double>(rules);
   if (on_cpu <= kMargin * least) return Side::kCpu;
   // A stream of small batches repays the upload as well as one large batch does.
   if (gpu.slices == 0 && on_cpu + gpu.idle <= kMargin * (least + upload_seconds_))
     return Side::kCpu;
   if (OnTrial(Side::kGpu)) return Side::kGpu;
   if (Stale(Side::kCpu)) return Side::kCpu;
-  return gpu.SecondsFor(patterns) < on_cpu ? Side::kGpu : Side::kCpu;
+  return gpu.SecondsFor(rules) < on_cpu ? Side::kGpu : Side::kCpu;
 }
 
-void Pace::Record(Side side, double seconds, size_t patterns) {
+void Pace::Record(Side side, double seconds, size_t rules) {
   const double kept = OnTrial(side) ? 0 : kFade;
   Observed& mine = observed_[static_cast<size_t>(side)];
   mine.seconds = kept * mine.seconds + seconds;
-  mine.patterns = kept * mine.patterns + static_cast<double>(patterns);
+  mine.rules = kept * mine.rules + static_cast<double>(rules);
   mine.last_slice = seconds;
   mine.idle = 0;
   mine.slices = std::min(mine.slices + 1, kTrialSlices);

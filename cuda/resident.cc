@@ -18,7 +18,7 @@ Resident::Resident(const std::shared_ptr<const Dataset>& dataset, MemoryPool& po
     : dataset_(dataset),
       address_(dataset.get()),
       blocks_(pool, options.slab_bytes),
-      tables_(pool, options.slab_bytes),
+      bitmaps_(pool, options.slab_bytes),
       memory_([this, own = options.planner_bytes](size_t total) {
         const size_t covered = own + borrowed_->bytes();
         return total <= covered || borrowed_->Grow(total - covered).ok();
@@ -35,7 +35,7 @@ Resident::Resident(const std::shared_ptr<const Dataset>& dataset, MemoryPool& po
   }
 }
 
-absl::StatusOr<bool> Resident::Plan(const CheckedBatch& batch, uint32_t pattern,
+absl::StatusOr<bool> Resident::Plan(const CheckedBatch& batch, uint32_t rule,
                                     const PlanLimits& limits, Chunk& chunk, Reservation& borrowed) {
   chunk_ = &chunk;
   borrowed_ = &borrowed;
@@ -43,19 +43,19 @@ absl::StatusOr<bool> Resident::Plan(const CheckedBatch& batch, uint32_t pattern,
   bool planned = false;
   try {
     if (!planner_) planner_.emplace(static_cast<Executor&>(*this));
-    planned = planner_->Cover(batch, pattern, limits, coverage) != Outcome::kGaveUp;
+    planned = planner_->Cover(batch, rule, limits, coverage) != Outcome::kGaveUp;
   } catch (const MemoryShortage&) {
     error_.Update(absl::ResourceExhaustedError("the host is out of memory for planning"));
   }
   RULECOV_RETURN_IF_ERROR(error_);
   if (!planned) return false;
-  if (!chunk.AddPattern(pattern, std::move(coverage), limits.want_bitsets)) return NoRoomInChunk();
+  if (!chunk.AddRule(rule, std::move(coverage), limits.want_bitsets)) return NoRoomInChunk();
   return true;
 }
 
-void Resident::DropTables() {
+void Resident::DropBitmaps() {
   planner_.reset();
-  tables_.Clear();
+  bitmaps_.Clear();
   placed_others_.clear();
   failed_walks_.clear();
   error_ = absl::OkStatus();
@@ -71,18 +71,18 @@ T* Resident::Interrupt(const absl::Status& error) {
 
 Word* Resident::Allocate(size_t words) {
   if (interrupted()) return Interrupt<Word>(error_);
-  const size_t held = tables_.bytes();
-  const auto table = tables_.Allocate(words * sizeof(Word));
-  if (!table.ok()) return Interrupt<Word>(table.status());
-  chunk_->Zero(*table, tables_.bytes() != held);
-  return reinterpret_cast<Word*>(table->data());
+  const size_t held = bitmaps_.bytes();
+  const auto bitmap = bitmaps_.Allocate(words * sizeof(Word));
+  if (!bitmap.ok()) return Interrupt<Word>(bitmap.status());
+  chunk_->Zero(*bitmap, bitmaps_.bytes() != held);
+  return reinterpret_cast<Word*>(bitmap->data());
 }
 
 const uint32_t* Resident::Place(std::span<const uint32_t> block, uint64_t owner) {
   const auto stored = placed_blocks_.find(block.data());
   const bool lasting = stored != placed_blocks_.end();
   const uint32_t*& copy = lasting ? stored->second : placed_others_[{block.data(), owner}];
-  if (copy == nullptr) copy = Upload(block, lasting ? blocks_ : tables_);
+  if (copy == nullptr) copy = Upload(block, lasting ? blocks_ : bitmaps_);
   return copy != nullptr ? copy : Interrupt<uint32_t>(error_);
 }
 
@@ -109,7 +109,7 @@ std::optional<double> Resident::Run(const WalkStep& step, const StepInfo& info) 
   Queue(step, info);
   if (interrupted()) return std::nullopt;
   // The guess is that each lane binds every level once.
-  return std::min(info.work, 1.0 * step.candidates.window.size * step.level_count * kWorkPerFuel);
+  return std::min(info.work, 1.0 * step.candidates.window.size * step.level_count * kWorkPerTest);
 }
 
 }  // namespace rulecov::gpu

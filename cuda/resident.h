@@ -15,25 +15,25 @@
 namespace rulecov::gpu {
 
 // One dataset on one device: the index blocks that have been used so far, and a planner with its
-// tables. It is that planner's executor, and queues each step into a chunk. Not thread-safe.
+// bitmaps. It is that planner's executor, and queues each step into a chunk. Not thread-safe.
 class Resident final : private Executor {
  public:
   // It does not keep the dataset alive; the batches that it plans do.
   Resident(const std::shared_ptr<const Dataset>& dataset, MemoryPool& pool,
            const GpuOptions& options);
 
-  // Adds a pattern to the chunk, or returns false if it would pass `limits.work`. After an error
-  // the chunk can still be queued, but nothing more may be planned before DropTables. `borrowed`
+  // Adds a rule to the chunk, or returns false if it would pass `limits.work`. After an error
+  // the chunk can still be queued, but nothing more may be planned before DropBitmaps. `borrowed`
   // grows to cover what the planner holds beyond GpuOptions::planner_bytes.
-  absl::StatusOr<bool> Plan(const CheckedBatch& batch, uint32_t pattern, const PlanLimits& limits,
+  absl::StatusOr<bool> Plan(const CheckedBatch& batch, uint32_t rule, const PlanLimits& limits,
                             Chunk& chunk, Reservation& borrowed);
 
   // Forgets all sub-results. No queued work may still use them.
-  void DropTables();
+  void DropBitmaps();
 
   bool Serves(const Dataset& dataset) const { return address_ == &dataset && !expired(); }
   bool expired() const { return dataset_.expired(); }
-  size_t table_bytes() const { return tables_.bytes(); }
+  size_t bitmap_bytes() const { return bitmaps_.bytes(); }
   size_t planner_bytes() const { return memory_.used(); }
   CacheLookups TakeLookups() { return planner_ ? planner_->TakeLookups() : CacheLookups(); }
   absl::flat_hash_set<uint32_t>& failed_walks() { return failed_walks_; }
@@ -48,8 +48,8 @@ class Resident final : private Executor {
   void Run(const ProductStep& step, const StepInfo& info) override { Queue(step, info); }
   std::optional<double> Run(const WalkStep& step, const StepInfo& info) override;
   bool interrupted() const override { return !error_.ok(); }
-  std::optional<uint64_t> Inspect(const TableView& /*table*/) override { return std::nullopt; }
-  void Shrink(Word* /*table*/, size_t /*words*/) override {}
+  std::optional<uint64_t> Inspect(const BitmapView& /*bitmap*/) override { return std::nullopt; }
+  void Shrink(Word* /*bitmap*/, size_t /*words*/) override {}
 
   template <typename Step>
   void Queue(const Step& step, const StepInfo& info);
@@ -64,14 +64,14 @@ class Resident final : private Executor {
   absl::flat_hash_map<const uint32_t*, const uint32_t*> placed_blocks_;
 
   // These last as long as the planner, and include the blocks that it makes or requests bring.
-  DeviceArena tables_;
+  DeviceArena bitmaps_;
   absl::flat_hash_map<std::pair<const uint32_t*, uint64_t>, const uint32_t*> placed_others_;
   absl::flat_hash_set<uint32_t> failed_walks_;
   absl::Status error_;
   WorkMemory memory_;
   std::optional<Planner> planner_;
 
-  // Those of the pattern being planned.
+  // Those of the rule being planned.
   Chunk* chunk_ = nullptr;
   Reservation* borrowed_ = nullptr;
 };

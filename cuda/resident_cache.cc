@@ -24,7 +24,7 @@ void ResidentCache::Keep(std::unique_ptr<Resident> resident) {
   idle_.push_front(std::move(resident));
   size_t planner_bytes = 0;
   for (const auto& kept : idle_) {
-    if (planner_bytes + kept->planner_bytes() > options_.planner_bytes) kept->DropTables();
+    if (planner_bytes + kept->planner_bytes() > options_.planner_bytes) kept->DropBitmaps();
     planner_bytes += kept->planner_bytes();
   }
 }

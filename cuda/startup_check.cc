@@ -10,7 +10,7 @@ namespace {
 using BatchPointer = std::shared_ptr<const CheckedBatch>;
 
 // A sparse graph `e`, a set `p`, and a relation `h` with two hubs. The hubs share one neighbour,
-// their last, so finding it takes more fuel than a lane's first walk has.
+// their last, so finding it takes more work than a lane's first walk has.
 DataSource CheckData() {
   constexpr ValueId kNodes = 150;
   constexpr ValueId kSpokes = 4000;
@@ -32,7 +32,7 @@ DataSource CheckData() {
   return source;
 }
 
-std::vector<Pattern> CheckPatterns() {
+std::vector<Pattern> CheckRules() {
   const Term a = Variable{0};
   const Term b = Variable{1};
   const Term x = Variable{2};
@@ -47,12 +47,12 @@ std::vector<Pattern> CheckPatterns() {
 }
 
 absl::StatusOr<BatchPointer> CheckBatch(std::shared_ptr<const Dataset> dataset) {
-  RULECOV_ASSIGN_OR_RETURN(FlatBatch flat, Flatten(CheckPatterns()));
+  RULECOV_ASSIGN_OR_RETURN(FlatBatch flat, Flatten(CheckRules()));
   return CheckedBatch::Check(std::move(flat), std::move(dataset));
 }
 
 absl::Status Compare(Backend& device, Backend& cpu, const BatchPointer& batch, Strategy strategy) {
-  const ScoreOptions options{.want_bitsets = true, .strategy = strategy};
+  const ScoreOptions options{.mode = CoverageMode{.want_bitsets = true}, .strategy = strategy};
   RULECOV_ASSIGN_OR_RETURN(const ResultChunk expected, ScoreAll(cpu, batch, options));
   RULECOV_ASSIGN_OR_RETURN(const ResultChunk found, ScoreAll(device, batch, options));
   device.Forget(batch->dataset());
@@ -61,7 +61,7 @@ absl::Status Compare(Backend& device, Backend& cpu, const BatchPointer& batch, S
     return absl::InternalError("the device did not finish the start-up check");
   }
   const auto answers = [](const ResultChunk& chunk) {
-    return std::tie(chunk.patterns, chunk.positives, chunk.negatives, chunk.positive_bits,
+    return std::tie(chunk.rules, chunk.positives, chunk.negatives, chunk.positive_bits,
                     chunk.negative_bits);
   };
   if (answers(found) == answers(expected)) return absl::OkStatus();
@@ -70,9 +70,9 @@ absl::Status Compare(Backend& device, Backend& cpu, const BatchPointer& batch, S
 
 // The least of a few tries, since others may be using the machine.
 absl::StatusOr<absl::Duration> TimeRepeats(Backend& device, const BatchPointer& batch,
-                                           size_t patterns) {
+                                           size_t rules) {
   ScoreOptions options;
-  for (size_t i = 0; i < patterns; ++i) options.patterns.push_back(i % batch->size());
+  for (size_t i = 0; i < rules; ++i) options.rules.push_back(i % batch->size());
   absl::Duration least = absl::InfiniteDuration();
   for (int run = 0; run < 3; ++run) {
     const absl::Time start = absl::Now();
@@ -86,19 +86,19 @@ absl::StatusOr<absl::Duration> TimeRepeats(Backend& device, const BatchPointer& 
 
 absl::StatusOr<GpuCosts> CheckAgainstCpu(const std::shared_ptr<Worker>& worker,
                                          const std::shared_ptr<Backend>& cpu) {
-  constexpr size_t kTimedPatterns = 256;
+  constexpr size_t kTimedRules = 256;
   const std::unique_ptr<Backend> device = MakeGpuBackend({worker}, cpu);
   RULECOV_ASSIGN_OR_RETURN(const auto dataset, Dataset::Build(CheckData()));
   RULECOV_ASSIGN_OR_RETURN(const BatchPointer batch, CheckBatch(dataset));
-  for (const Strategy strategy : {Strategy::kWalk, Strategy::kSemiJoin, Strategy::kLanes}) {
+  for (const Strategy strategy : {Strategy::kWalk, Strategy::kSemiJoin, Strategy::kProducts}) {
     RULECOV_RETURN_IF_ERROR(Compare(*device, *cpu, batch, strategy));
   }
   RULECOV_ASSIGN_OR_RETURN(const absl::Duration one, TimeRepeats(*device, batch, 1));
-  RULECOV_ASSIGN_OR_RETURN(const absl::Duration many, TimeRepeats(*device, batch, kTimedPatterns));
+  RULECOV_ASSIGN_OR_RETURN(const absl::Duration many, TimeRepeats(*device, batch, kTimedRules));
   device->Forget(*dataset);
   RULECOV_ASSIGN_OR_RETURN(const double seconds_per_byte, worker->TimeUpload());
   return GpuCosts{.per_job = absl::ToDoubleSeconds(one),
-                  .per_pattern = std::max(0.0, absl::ToDoubleSeconds(many - one)) / kTimedPatterns,
+                  .per_rule = std::max(0.0, absl::ToDoubleSeconds(many - one)) / kTimedRules,
                   .per_byte = seconds_per_byte};
 }
 

@@ -27,11 +27,11 @@ absl::Status Worker::Open() {
   RULECOV_ASSIGN_OR_RETURN(deferred_lanes_,
                            AllocateBuffer(*gpu_, MemoryKind::kDevice, 2 * queue_bytes));
   auto* const lanes = reinterpret_cast<DeferredLane*>(deferred_lanes_.get());
-  const uint64_t launch_fuel = uint64_t{options_.fuel_per_warp} * facts.resident_warps;
+  const uint64_t launch_work = uint64_t{options_.work_per_warp} * facts.resident_warps;
   walking_ = {.queues = {lanes, lanes + options_.deferred_lanes},
               .queue_capacity = options_.deferred_lanes,
-              .first_fuel = {launch_fuel, options_.first_fuel},
-              .retry_fuel = {launch_fuel, options_.retry_fuel},
+              .first_work = {launch_work, options_.first_work},
+              .retry_work = {launch_work, options_.retry_work},
               .retry_blocks = facts.resident_warps / kWarpsPerBlock};
   residents_ = std::make_unique<ResidentCache>(*gpu_, budget, options_);
   return absl::OkStatus();
@@ -49,28 +49,28 @@ void Worker::Advance(Assignment& assignment, size_t most) {
   const absl::Status queued = broken ? planned : chunk.Queue(gpu_->kernels(), walking_);
   queued_.push_back(std::move(chunk));
   if (!queued.ok()) return Abandon(queued, assignment);
-  // Starting afresh splits the batch where memory ran out. Tables stop at half of the budget so
+  // Starting afresh splits the batch where memory ran out. Bitmaps stop at half of the budget so
   // that they do not push out every other dataset.
-  if (!planned.ok() || resident_->table_bytes() > residents_->pool().budget() / 2 ||
+  if (!planned.ok() || resident_->bitmap_bytes() > residents_->pool().budget() / 2 ||
       resident_->planner_bytes() > options_.planner_bytes) {
     CollectUntil(0, assignment);
-    if (resident_ != nullptr) resident_->DropTables();
+    if (resident_ != nullptr) resident_->DropBitmaps();
   }
 }
 
 PlanLimits Worker::LimitsFor(const Assignment& assignment) const {
-  // A queued pattern cannot be cancelled, so one worth over a minute of a core is left to the CPU.
+  // A queued rule cannot be cancelled, so one worth over a minute of a core is left to the CPU.
   constexpr uint64_t kMostWork = 64'000'000'000;
-  // A table's words are read in step by whole warps, while walks diverge and have little fuel.
-  constexpr double kTablePreference = 8;
-  constexpr size_t kMostTableBytes = size_t{1} << 30;
+  // A bitmap's words are read in step by whole warps, while walks diverge and get little work.
+  constexpr double kBitmapPreference = 8;
+  constexpr size_t kMostBitmapBytes = size_t{1} << 30;
   const ScoreOptions& options = assignment.options;
   const uint64_t work = options.work_budget != 0 ? options.work_budget
                                                  : DefaultWorkBudget(assignment.batch.dataset());
   return {.strategy = options.strategy,
           .work = static_cast<double>(std::min(work, kMostWork)),
-          .table_preference = kTablePreference,
-          .table_bytes = std::min(residents_->pool().budget() / 8, kMostTableBytes),
+          .bitmap_preference = kBitmapPreference,
+          .bitmap_bytes = std::min(residents_->pool().budget() / 8, kMostBitmapBytes),
           .want_bitsets = options.wants_bitsets()};
 }
 
@@ -78,17 +78,17 @@ absl::Status Worker::PlanChunk(Assignment& assignment, size_t most, Chunk& chunk
                                Reservation& borrowed) {
   const PlanLimits limits = LimitsFor(assignment);
   absl::Status status;
-  for (size_t left = std::min<size_t>(most, options_.chunk_patterns);
+  for (size_t left = std::min<size_t>(most, options_.chunk_rules);
        left > 0 && status.ok() && assignment.wants_more() && !chunk.full(); --left) {
-    const uint32_t pattern = assignment.pending.front();
-    const bool alone = resident_->table_bytes() == 0;
+    const uint32_t rule = assignment.pending.front();
+    const bool alone = resident_->bitmap_bytes() == 0;
     const absl::StatusOr<bool> planned =
-        resident_->Plan(assignment.batch, pattern, limits, chunk, borrowed);
+        resident_->Plan(assignment.batch, rule, limits, chunk, borrowed);
     status = planned.status();
     if (planned.value_or(false)) {
       assignment.pending = assignment.pending.subspan(1);
       if (limits.want_bitsets)
-        assignment.bitset_bytes += assignment.batch.examples(pattern).size() / 8;
+        assignment.bitset_bytes += assignment.batch.examples(rule).size() / 8;
     } else if (status.ok() || alone) {
       assignment.HandOverNext();
     }

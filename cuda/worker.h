@@ -11,7 +11,7 @@
 
 namespace rulecov::gpu {
 
-// Owns one device for its whole life. No method fails: patterns that the device cannot answer go
+// Owns one device for its whole life. No method fails: rules that the device cannot answer go
 // to the assignment's `for_cpu`, and an error other than a lack of memory ends its service.
 //
 // One assignment at a time may use it, by calls to Advance and then one to Finish. Forget and the
@@ -20,7 +20,7 @@ class Worker {
  public:
   Worker(std::unique_ptr<Gpu> gpu, uint32_t ordinal, const GpuOptions& options);
 
-  // Plans up to `most` pending patterns and queues them behind the chunk that is running.
+  // Plans up to `most` pending rules and queues them behind the chunk that is running.
   void Advance(Assignment& assignment, size_t most);
   // Waits for all that is queued.
   void Finish(Assignment& assignment);

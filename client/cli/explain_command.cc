@@ -51,7 +51,7 @@ std::string Overview(std::vector<absl::Duration> times) {
 std::string Describe(const Explanation& explanation, const RuleOrigin& origin,
                      absl::Duration time) {
   std::string text = absl::StrFormat(
-      "\nrule %d: %s\n  %s in %s; tables from other rules: %d\n", explanation.pattern + 1,
+      "\nrule %d: %s\n  %s in %s; bitmaps from other rules: %d\n", explanation.rule + 1,
       Printable(origin.text),
       explanation.finished ? absl::StrFormat("%d positives, %d negatives", explanation.positives,
                                              explanation.negatives)
@@ -75,11 +75,11 @@ absl::StatusOr<ExitCode> RunExplain(const TaskFlags& task, const ExplainFlags& f
     const auto batch = CheckedBatch::Check(std::move(rules.batch), std::move(dataset));
     RULECOV_RETURN_IF_ERROR(rules.Locate(batch.status()));
 
-    const std::vector<absl::Duration> times = TimePatterns(**batch, flags.work_budget);
+    const std::vector<absl::Duration> times = TimeRules(**batch, flags.work_budget);
     RULECOV_ASSIGN_OR_RETURN(const std::vector<uint32_t> chosen, ChooseRules(flags, times));
     text = Overview(times);
     for (const Explanation& each : Explain(**batch, flags.work_budget, chosen)) {
-      text += Describe(each, rules.origins[each.pattern], times[each.pattern]);
+      text += Describe(each, rules.origins[each.rule], times[each.rule]);
     }
   }
   RULECOV_RETURN_IF_ERROR(PrintText(text));

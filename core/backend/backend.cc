@@ -26,7 +26,7 @@ void ResultChunk::Append(ResultChunk&& other) {
     if (into.empty()) return into.swap(from);
     into.append_range(std::views::as_rvalue(from));
   };
-  take(patterns, other.patterns);
+  take(rules, other.rules);
   take(positives, other.positives);
   take(negatives, other.negatives);
   take(positive_bits, other.positive_bits);
@@ -44,15 +44,15 @@ absl::StatusOr<ResultChunk> ScoreAll(Backend& backend, std::shared_ptr<const Che
     RULECOV_ASSIGN_OR_RETURN(ResultChunk chunk, job->Next(absl::Seconds(1)));
     all.Append(std::move(chunk));
   }
-  std::vector<size_t> order(all.patterns.size());
+  std::vector<size_t> order(all.rules.size());
   std::ranges::iota(order, 0);
-  std::ranges::sort(order, {}, [&](size_t i) { return all.patterns[i]; });
+  std::ranges::sort(order, {}, [&](size_t i) { return all.rules[i]; });
   const auto arrange = [&]<typename T>(std::vector<T>& column) {
     std::vector<T> arranged(column.size());
     for (size_t i = 0; i < column.size(); ++i) arranged[i] = std::move(column[order[i]]);
     column.swap(arranged);
   };
-  arrange(all.patterns);
+  arrange(all.rules);
   arrange(all.positives);
   arrange(all.negatives);
   arrange(all.positive_bits);

@@ -19,7 +19,7 @@
 
 namespace rulecov {
 
-// Narrows what is asked about one pattern, so that scoring can stop early. The answer counts, and
+// Narrows what is asked about one rule, so that scoring can stop early. The answer counts, and
 // with `want_bitsets` marks, the first `limit` covered examples of one side that lie in `subset`.
 // The other side's count is 0 and its bitset all zeros.
 struct Question {
@@ -31,18 +31,18 @@ struct Question {
 
 // The four things that can be asked of a batch follow. Each needs one that was checked for it.
 
-// How many examples each pattern covers.
+// How many examples each rule covers.
 struct CoverageMode {
   bool want_bitsets = false;  // Also which.
 };
 
-// The same, narrowed by one question for each pattern of the batch.
+// The same, narrowed by one question for each rule of the batch.
 struct QuestionMode {
   bool want_bitsets = false;
   std::vector<Question> questions;
 };
 
-// The Measures of each pattern.
+// The Measures of each rule.
 struct MeasureMode {
   // Whether variables must differ from each other and from the rule's constants.
   bool object_identity = false;
@@ -50,7 +50,7 @@ struct MeasureMode {
   uint64_t cap = ~uint64_t{0};
 };
 
-// The distinct tuples of each pattern's head for which its body holds.
+// The distinct tuples of each rule's head for which its body holds.
 struct ListMode {
   bool object_identity = false;
 };
@@ -84,9 +84,9 @@ struct ScoreOptions {
   using Pause = std::function<void(absl::FunctionRef<void()> wait)>;
 
   Mode mode;
-  // Work per pattern, in units of about a nanosecond of one core. 0 picks DefaultWorkBudget.
+  // Work per rule, in units of about a nanosecond of one core. 0 picks DefaultWorkBudget.
   uint64_t work_budget = 0;
-  // Patterns not answered by then are reported as unfinished.
+  // Rules not answered by then are reported as unfinished.
   absl::Time deadline = absl::InfiniteFuture();
   // Once this is true, Next returns CANCELLED within milliseconds. It must outlive the job.
   const std::atomic<bool>* cancelled = nullptr;
@@ -96,18 +96,18 @@ struct ScoreOptions {
   // Lends what the work needs beyond the back end's cache. It must outlive the job.
   MemoryAccount* memory = &MemoryAccount::Unlimited();
   Strategy strategy = Strategy::kAuto;
-  // The patterns to score, each once. Empty means all of the batch.
-  std::vector<uint32_t> patterns;
+  // The rules to score, each once. Empty means all of the batch.
+  std::vector<uint32_t> rules;
 
   bool wants_bitsets() const;
 };
 
 uint64_t DefaultWorkBudget(const Dataset& dataset);
 
-// Answers for some patterns of a batch, in no particular order.
+// Answers for some rules of a batch, in no particular order.
 struct ResultChunk {
-  // Parallel arrays, one entry per answered pattern. The counts are exact.
-  std::vector<uint32_t> patterns;
+  // Parallel arrays, one entry per answered rule. The counts are exact.
+  std::vector<uint32_t> rules;
   std::vector<uint64_t> positives;
   std::vector<uint64_t> negatives;
   // Only with `want_bitsets`. Example i is bit i % 8 of byte i / 8.
@@ -118,7 +118,7 @@ struct ResultChunk {
   std::vector<Measures> measures;
   std::vector<absl::StatusOr<ListedTuples>> tuples;
 
-  // Patterns that ran past their work budget or the deadline. They have no counts.
+  // Rules that ran past their work budget or the deadline. They have no counts.
   std::vector<uint32_t> unfinished;
 
   std::string_view backend;  // Where these ran: "cpu" or "cuda".
@@ -134,11 +134,11 @@ class ScoreJob {
  public:
   virtual ~ScoreJob() = default;
 
-  // Whether every pattern has appeared in exactly one chunk.
+  // Whether every rule has appeared in exactly one chunk.
   virtual bool done() const = 0;
 
-  // Works for about `slice`, or as long as one hard pattern takes, and returns what was finished:
-  // possibly nothing, and at most kBitsetBytesPerChunk of bitsets, plus one pattern's per thread.
+  // Works for about `slice`, or as long as one hard rule takes, and returns what was finished:
+  // possibly nothing, and at most kBitsetBytesPerChunk of bitsets, plus one rule's per thread.
   // It waits for memory that other jobs hold, and refuses if that cannot help.
   virtual absl::StatusOr<ResultChunk> Next(absl::Duration slice) = 0;
 };
@@ -170,7 +170,7 @@ class Backend {
   virtual std::vector<DeviceState> Devices() const = 0;
 };
 
-// Runs a job to its end, and returns its answers in pattern order.
+// Runs a job to its end, and returns its answers in rule order.
 absl::StatusOr<ResultChunk> ScoreAll(Backend& backend, std::shared_ptr<const CheckedBatch> batch,
                                      const ScoreOptions& options = {});
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "core/steps/table_view.h"
+#include "core/steps/bitmap_view.h"
 #include "core/store/example_set.h"
 
 namespace rulecov {

@@ -55,12 +55,12 @@ uint64_t TakeFirst(const Conjunction& side, const Demand& demand, uint64_t most,
 
 Outcome Answer(const Attempt& attempt, const CoverageMode& mode, ResultChunk& chunk) {
   Coverage coverage;
-  if (attempt.planner.Cover(attempt.batch, attempt.pattern, attempt.limits, coverage) ==
+  if (attempt.planner.Cover(attempt.batch, attempt.rule, attempt.limits, coverage) ==
       Outcome::kGaveUp) {
     return Outcome::kGaveUp;
   }
   if (mode.want_bitsets) {
-    const ExampleSet& examples = attempt.batch.examples(attempt.pattern);
+    const ExampleSet& examples = attempt.batch.examples(attempt.rule);
     Bits covered(examples.stride() / kWordBits, &attempt.executor.memory());
     for (const Conjunction* side : {&coverage.positives, &coverage.negatives}) {
       for (uint32_t i = 0; i < side->word_count; ++i) covered[side->first_word + i] |= side->At(i);
@@ -73,8 +73,8 @@ Outcome Answer(const Attempt& attempt, const CoverageMode& mode, ResultChunk& ch
 }
 
 Outcome Answer(const Attempt& attempt, const QuestionMode& mode, ResultChunk& chunk) {
-  const Question& question = mode.questions[attempt.pattern];
-  const ExampleSet& examples = attempt.batch.examples(attempt.pattern);
+  const Question& question = mode.questions[attempt.rule];
+  const ExampleSet& examples = attempt.batch.examples(attempt.rule);
   const Window side = examples.side(question.of_positives);
   WorkMemory& memory = attempt.executor.memory();
   const Bits subset =
@@ -91,8 +91,7 @@ Outcome Answer(const Attempt& attempt, const QuestionMode& mode, ResultChunk& ch
     const Window rest{demand.window.end(), side.end() - demand.window.end()};
     demand.window = {rest.first, static_cast<uint32_t>(std::min<uint64_t>(size, rest.size))};
     Coverage coverage;
-    if (attempt.planner.Cover(attempt.batch, attempt.pattern, limits, coverage) ==
-        Outcome::kGaveUp) {
+    if (attempt.planner.Cover(attempt.batch, attempt.rule, limits, coverage) == Outcome::kGaveUp) {
       return Outcome::kGaveUp;
     }
     if (!coverage.is_partial) demand.window = rest;

@@ -76,7 +76,7 @@ class HeadCollector final : public TupleSink {
 }  // namespace
 
 Outcome Answer(const Attempt& attempt, const ListMode& mode, ResultChunk& chunk) {
-  const OpenRule open(attempt.batch, attempt.pattern, mode.object_identity);
+  const OpenRule open(attempt.batch, attempt.rule, mode.object_identity);
   HeadCollector collector(open.head(), attempt.executor.memory());
   const Outcome outcome =
       attempt.planner.List(open.body(), open.outputs(), attempt.limits, collector);

@@ -190,17 +190,17 @@ class PredictionCounter final : public TupleSink {
 };
 
 // Whether it is h(X,c), h(c,Y) or h(X,X), with an empty body.
-bool IsBareHead(const CheckedBatch& batch, uint32_t pattern) {
-  const std::span comparisons = batch.comparisons(pattern);
-  return batch.atom_count(pattern) == 0 && comparisons.size() == 1 && comparisons.front().equal;
+bool IsBareHead(const CheckedBatch& batch, uint32_t rule) {
+  const std::span comparisons = batch.comparisons(rule);
+  return batch.atom_count(rule) == 0 && comparisons.size() == 1 && comparisons.front().equal;
 }
 
 }  // namespace
 
 Outcome Answer(const Attempt& attempt, const MeasureMode& mode, ResultChunk& chunk) {
-  const Relation& facts = attempt.batch.head(attempt.pattern);
-  const bool is_bare = IsBareHead(attempt.batch, attempt.pattern);
-  const OpenRule open(attempt.batch, attempt.pattern, mode.object_identity && !is_bare);
+  const Relation& facts = attempt.batch.head(attempt.rule);
+  const bool is_bare = IsBareHead(attempt.batch, attempt.rule);
+  const OpenRule open(attempt.batch, attempt.rule, mode.object_identity && !is_bare);
 
   constexpr std::array kAnyPair{kFirstJoin, kFirstJoin + 1};
   const RuleAtom any_fact{&facts, kAnyPair.data(), false};

@@ -4,20 +4,20 @@
 #include "core/cpu/cpu_executor.h"
 #include "core/plan/planner.h"
 
-// How the CPU back end answers one pattern, in each mode.
+// How the CPU back end answers one rule, in each mode.
 namespace rulecov {
 
-// One try at one pattern.
+// One try at one rule.
 struct Attempt {
   const CheckedBatch& batch;
-  uint32_t pattern;
+  uint32_t rule;
   const PlanLimits& limits;
   Planner& planner;
   CpuExecutor& executor;
   MemoryAccount& account = MemoryAccount::Unlimited();
 };
 
-// Each appends the answer to the arrays of `chunk` other than `patterns`, unless it gives up. A
+// Each appends the answer to the arrays of `chunk` other than `rules`, unless it gives up. A
 // MemoryShortage leaves `chunk` as it was.
 Outcome Answer(const Attempt& attempt, const CoverageMode& mode, ResultChunk& chunk);
 Outcome Answer(const Attempt& attempt, const QuestionMode& mode, ResultChunk& chunk);

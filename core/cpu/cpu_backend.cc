@@ -13,18 +13,18 @@ namespace {
 
 constexpr std::string_view kCpu = "cpu";
 
-// Hard patterns wait for a later round with more work each, so they cannot hold up easy ones. The
+// Hard rules wait for a later round with more work each, so they cannot hold up easy ones. The
 // first is about a time slice, plus a modest walk for each lane. With this growth, the rounds that
-// a pattern fails cost a seventh of its last.
+// a rule fails cost a seventh of its last.
 constexpr double kFirstRoundWork = 4e6;
 constexpr double kFirstRoundWorkPerLane = 500;
 constexpr double kRoundGrowth = 8;
 
 // From this many rows on, single steps are long enough to share out, and one cache serves all
-// threads. Below it, each thread takes patterns of its own.
+// threads. Below it, each thread takes rules of its own.
 constexpr uint64_t kRowsForSharedSteps = 1 << 20;
-// Neighbouring patterns share the most, so a thread takes several at a time.
-constexpr size_t kMaxPatternsPerClaim = 64;
+// Neighbouring rules share the most, so a thread takes several at a time.
+constexpr size_t kMaxRulesPerClaim = 64;
 constexpr absl::Duration kTimeBeforeThreads = absl::Microseconds(500);
 
 // After a shortage of memory, a job uses fewer threads for this long.
@@ -32,13 +32,13 @@ constexpr absl::Duration kTimeOnFewerThreads = absl::Seconds(1);
 // A job that has waited for memory keeps it for this long, which pays for filling its cache again.
 constexpr absl::Duration kTimeAfterWaiting = absl::Milliseconds(250);
 
-// About how many walks a pattern would take without any table.
-uint64_t LanesOf(const CheckedBatch& batch, uint32_t pattern) {
+// About how many walks a rule would take without any bitmap.
+uint64_t LanesOf(const CheckedBatch& batch, uint32_t rule) {
   switch (batch.purpose()) {
     case CheckedBatch::Purpose::kCoverage:
-      return batch.examples(pattern).size();
+      return batch.examples(rule).size();
     case CheckedBatch::Purpose::kMeasures:
-      return batch.head(pattern).rows();
+      return batch.head(rule).rows();
     case CheckedBatch::Purpose::kListing:
       return batch.dataset().fact_count();
   }
@@ -56,7 +56,7 @@ class CpuJob final : public ScoreJob {
         options_(options),
         budget_(options.work_budget != 0 ? options.work_budget
                                          : DefaultWorkBudget(batch_->dataset())),
-        pending_(options.patterns) {
+        pending_(options.rules) {
     if (!pending_.empty()) return;
     pending_.resize(batch_->size());
     std::ranges::iota(pending_, 0);
@@ -98,8 +98,8 @@ class CpuJob final : public ScoreJob {
  private:
   using Lease = WorkspacePool::Lease;
 
-  // What a try at a pattern came to.
-  enum class Effort : uint8_t { kOnlyCounted, kMadeTables, kRanShort };
+  // What a try at a rule came to.
+  enum class Effort : uint8_t { kOnlyCounted, kMadeBitmaps, kRanShort };
 
   // What one thread did in one slice.
   struct Share {
@@ -116,7 +116,7 @@ class CpuJob final : public ScoreJob {
       next_ = 0;
     }
     const size_t remaining = pending_.size() - next_;
-    claim_ = std::clamp<size_t>(remaining / (4 * threads), 1, kMaxPatternsPerClaim);
+    claim_ = std::clamp<size_t>(remaining / (4 * threads), 1, kMaxRulesPerClaim);
     std::vector<Share> shares(std::min<size_t>(threads, remaining));
     absl::Status status;
     control_.ForEach(shares.size(), [&](uint32_t thread) {
@@ -139,8 +139,8 @@ class CpuJob final : public ScoreJob {
 
   void ScoreUntil(absl::Time end, Lease& lease, Share& share) {
     PlanLimits limits{
-        .strategy = options_.strategy, .table_bytes = lease.room(), .want_bitsets = want_bitsets_};
-    // The clock is read only after a pattern that made something, and once a claim.
+        .strategy = options_.strategy, .bitmap_bytes = lease.room(), .want_bitsets = want_bitsets_};
+    // The clock is read only after a rule that made something, and once a claim.
     const bool is_plain = !want_bitsets_ && batch_->purpose() == CheckedBatch::Purpose::kCoverage;
     const auto is_over = [&] {
       return bitset_bytes_ >= kBitsetBytesPerChunk || absl::Now() >= end || control_.ShouldStop();
@@ -148,32 +148,32 @@ class CpuJob final : public ScoreJob {
     for (bool over = control_.stopped(); !over; over = over || is_over()) {
       const size_t first = next_.fetch_add(claim_);
       if (first >= pending_.size()) return;
-      for (const uint32_t pattern :
+      for (const uint32_t rule :
            std::span(pending_).subspan(first, std::min(claim_, pending_.size() - first))) {
         if (over) {
-          share.left_over.push_back(pattern);
-        } else if (const Effort effort = Score(pattern, limits, lease, share);
+          share.left_over.push_back(rule);
+        } else if (const Effort effort = Score(rule, limits, lease, share);
                    effort == Effort::kRanShort) {
-          share.left_over.push_back(pattern);
+          share.left_over.push_back(rule);
           over = share.ran_short = true;
-        } else if (effort == Effort::kMadeTables || !is_plain) {
+        } else if (effort == Effort::kMadeBitmaps || !is_plain) {
           over = is_over();
         }
       }
     }
   }
 
-  // Tries the pattern that ran short again and again, each time after waiting for all that it
-  // lacked. If no waiting can provide that, it tries on one thread, and then without tables.
+  // Tries the rule that ran short again and again, each time after waiting for all that it
+  // lacked. If no waiting can provide that, it tries on one thread, and then without bitmaps.
   absl::Status OvercomeShortage(Lease& lease, Share& share) {
-    const uint32_t pattern = share.left_over.front();
+    const uint32_t rule = share.left_over.front();
     PlanLimits limits{
-        .strategy = options_.strategy, .table_bytes = lease.room(), .want_bitsets = want_bitsets_};
+        .strategy = options_.strategy, .bitmap_bytes = lease.room(), .want_bitsets = want_bitsets_};
     for (size_t wanted = lease.wanted(); true;) {
-      const absl::Status waited = lease.WaitInLine(wanted);
+      absl::Status waited = lease.WaitInLine(wanted);
       if (control_.stopped()) return absl::OkStatus();
       if (waited.ok()) {
-        if (Score(pattern, limits, lease, share) != Effort::kRanShort) break;
+        if (Score(rule, limits, lease, share) != Effort::kRanShort) break;
         wanted = lease.wanted();
         continue;
       }
@@ -183,9 +183,9 @@ class CpuJob final : public ScoreJob {
         UseFewerThreads(1);
       } else if (limits.strategy != Strategy::kWalk) {
         limits.strategy = Strategy::kWalk;
-        limits.table_bytes = 0;
+        limits.bitmap_bytes = 0;
       } else {
-        return WithPlace(waited, {pattern});
+        return WithPlace(waited, {rule});
       }
     }
     share.left_over.erase(share.left_over.begin());
@@ -198,32 +198,32 @@ class CpuJob final : public ScoreJob {
     all_threads_from_ = absl::Now() + kTimeOnFewerThreads;
   }
 
-  // Unless it runs short, the pattern is answered, deferred or marked unfinished.
-  Effort Score(uint32_t pattern, PlanLimits& limits, Lease& lease, Share& share) {
+  // Unless it runs short, the rule is answered, deferred or marked unfinished.
+  Effort Score(uint32_t rule, PlanLimits& limits, Lease& lease, Share& share) {
     const double round_work =
-        (kFirstRoundWork + kFirstRoundWorkPerLane * LanesOf(*batch_, pattern)) * round_scale_;
+        (kFirstRoundWork + kFirstRoundWorkPerLane * LanesOf(*batch_, rule)) * round_scale_;
     limits.will_retry = 2 * round_work < budget_;
     limits.work = limits.will_retry ? round_work : budget_;
     ResultChunk& chunk = share.chunk;
     bool answered = false;
-    bool made_tables = false;
+    bool made_bitmaps = false;
     const bool had_memory = lease.Try([&](Workspace& workspace) {
       const uint64_t steps_before = workspace.executor.step_count();
-      const Attempt attempt{*batch_,         pattern, limits, workspace.planner, workspace.executor,
+      const Attempt attempt{*batch_,         rule, limits, workspace.planner, workspace.executor,
                             *options_.memory};
       const auto answer = [&](const auto& mode) { return Answer(attempt, mode, chunk); };
       answered = std::visit(answer, options_.mode) != Outcome::kGaveUp;
-      made_tables = workspace.executor.step_count() != steps_before;
+      made_bitmaps = workspace.executor.step_count() != steps_before;
     });
     if (!had_memory) return Effort::kRanShort;
-    (answered            ? chunk.patterns
+    (answered            ? chunk.rules
      : limits.will_retry ? share.deferred
                          : chunk.unfinished)
-        .push_back(pattern);
+        .push_back(rule);
     if (answered && want_bitsets_) {
       bitset_bytes_ += chunk.positive_bits.back().size() + chunk.negative_bits.back().size();
     }
-    return made_tables ? Effort::kMadeTables : Effort::kOnlyCounted;
+    return made_bitmaps ? Effort::kMadeBitmaps : Effort::kOnlyCounted;
   }
 
   const std::shared_ptr<const CheckedBatch> batch_;
@@ -235,7 +235,7 @@ class CpuJob final : public ScoreJob {
   const bool want_bitsets_ = options_.wants_bitsets();
   const double budget_;
 
-  // This round's patterns are `pending_` from `next_` on, then `left_over_`.
+  // This round's rules are `pending_` from `next_` on, then `left_over_`.
   std::vector<uint32_t> pending_;
   std::atomic<size_t> next_ = 0;
   std::vector<uint32_t> left_over_;

@@ -28,7 +28,7 @@ void PushThroughRows(const ScanStep& step, RowRange driver_words, Word* words) {
   }
 }
 
-// Emits one part of the step's rows into `words`, which stands in for its table.
+// Emits one part of the step's rows into `words`, which stands in for its bitmap.
 void ScanPart(const ScanStep& step, uint32_t part, uint32_t parts, Word* words) {
   const bool fills_set =
       step.out.dimensions == 1 && !step.complement && step.index.block != nullptr;
@@ -130,8 +130,8 @@ Outcome CpuExecutor::List(const ListStep& step, const StepInfo& info, TupleSink&
   return outcome;
 }
 
-std::optional<uint64_t> CpuExecutor::Inspect(const TableView& table) {
-  return simd::CountOnes(table.words, table.word_count());
+std::optional<uint64_t> CpuExecutor::Inspect(const BitmapView& bitmap) {
+  return simd::CountOnes(bitmap.words, bitmap.word_count());
 }
 
 }  // namespace rulecov

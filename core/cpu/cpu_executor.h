@@ -38,8 +38,8 @@ class CpuExecutor final : public Executor {
   Outcome List(const ListStep& step, const StepInfo& info, TupleSink& sink) override;
   bool interrupted() const override { return interrupted_.load(std::memory_order_relaxed); }
 
-  std::optional<uint64_t> Inspect(const TableView& table) override;
-  void Shrink(Word* table, size_t words) override { arena_.Rewind(table + words); }
+  std::optional<uint64_t> Inspect(const BitmapView& bitmap) override;
+  void Shrink(Word* bitmap, size_t words) override { arena_.Rewind(bitmap + words); }
 
   uint64_t step_count() const { return step_count_; }
   RunControl& control() { return *control_; }

@@ -4,28 +4,28 @@
 #include <optional>
 
 #include "core/cpu/distinct_tuples.h"
-#include "core/cpu/fuel_tank.h"
 #include "core/cpu/simd.h"
+#include "core/cpu/walk_budget.h"
 
 namespace rulecov {
 namespace {
 
-void ListPairTables(const ListStep& step, TupleSink::Receiver receive) {
+void ListPairBitmaps(const ListStep& step, TupleSink::Receiver receive) {
   Window firsts = step.columns[0].values.window;
   Window seconds = step.columns[1].values.window;
-  for (const TableView& table : step.tables) {
-    firsts = firsts.Intersect(table.windows[1 - table.lane]);
-    seconds = seconds.Intersect(table.lanes());
+  for (const BitmapView& bitmap : step.bitmaps) {
+    firsts = firsts.Intersect(bitmap.windows[1 - bitmap.lane_dimension]);
+    seconds = seconds.Intersect(bitmap.lanes());
   }
   bool wants_more = seconds.size > 0;
   ForEachMember(step.columns[0].values, [&](ValueId first) {
     if (!wants_more || !firsts.Holds(first)) return;
     Conjunction row{
         FirstWord(seconds), WordCount(seconds), 1, {step.columns[1].values.From(seconds)}};
-    for (const TableView& table : step.tables) {
-      const size_t key = first - table.windows[1 - table.lane].first;
+    for (const BitmapView& bitmap : step.bitmaps) {
+      const size_t key = first - bitmap.windows[1 - bitmap.lane_dimension].first;
       row.operands[row.operand_count++] =
-          SetView{table.words + key * table.row_words, table.lanes()}.From(seconds);
+          SetView{bitmap.words + key * bitmap.row_words, bitmap.lanes()}.From(seconds);
     }
     wants_more = receive(PairRow{first, row});
   });
@@ -36,14 +36,15 @@ void ListPairTables(const ListStep& step, TupleSink::Receiver receive) {
 // first value, so it needs to remember no more than the tuples of that one.
 class ListingWalk {
  public:
-  ListingWalk(const ListStep& step, FuelTank& tank, WorkMemory& memory, TupleSink::Receiver receive)
-      : step_(step), tank_(tank), memory_(memory), receive_(receive) {}
+  ListingWalk(const ListStep& step, WalkBudget& budget, WorkMemory& memory,
+              TupleSink::Receiver receive)
+      : step_(step), budget_(budget), memory_(memory), receive_(receive) {}
 
   // Returns whether the receiver wants more.
   [[gnu::flatten]] bool Run(RowRange words) {
     std::array<ValueId, 2 * kWordBits> waiting;
     size_t count = 0;
-    for (uint32_t word = words.begin; word < words.end && wants_more_ && !tank_.dry(); ++word) {
+    for (uint32_t word = words.begin; word < words.end && wants_more_ && !budget_.ended(); ++word) {
       step_.walk.candidates.ForEachIn(word, [&](ValueId first) { waiting[count++] = first; });
       while (count >= (word + 1 < words.end ? kWordBits : 1) && wants_more_) {
         const std::span block =
@@ -51,7 +52,7 @@ class ListingWalk {
         if (!step_.sweep || !Swept(block)) {
           for (const ValueId first : block) {
             if (wants_more_) step_.columns.size() == 2 ? WalkPairs(first) : WalkWideTuples(first);
-            line_.FinishParts(1);
+            spender_.FinishParts(1);
           }
         }
         count -= block.size();
@@ -65,11 +66,11 @@ class ListingWalk {
     const auto& [variable, values] = step_.columns[1];
     DistinctValues& seconds = seconds_ ? *seconds_ : seconds_.emplace(values.window, memory_);
     const uint32_t level = step_.last_listed_level;
-    for (line_.Start(walker_, first); line_.Run(walker_) == WalkOutcome::kFound;
+    for (spender_.Start(walker_, first); spender_.Run(walker_) == WalkOutcome::kFound;
          walker_.Resume(level)) {
       seconds.Add(walker_.value(variable));
       if (level + 1 < step_.walk.level_count) continue;
-      walker_.ListLastLevel(line_.fuel(), [&](ValueId second) { seconds.Add(second); });
+      walker_.ListLastLevel(spender_.work_left(), [&](ValueId second) { seconds.Add(second); });
     }
     if (seconds.list().empty()) return;
     wants_more_ = receive_(PairGroup{first, seconds});
@@ -80,7 +81,7 @@ class ListingWalk {
     DistinctTuples tuples(step_.columns.size(), memory_);
     std::array<ValueId, kMaxHeadArity> storage{};
     const std::span tuple = std::span(storage).first(step_.columns.size());
-    for (line_.Start(walker_, first); line_.Run(walker_) == WalkOutcome::kFound;
+    for (spender_.Start(walker_, first); spender_.Run(walker_) == WalkOutcome::kFound;
          walker_.Resume(step_.last_listed_level)) {
       for (size_t i = 0; i < tuple.size(); ++i) tuple[i] = walker_.value(step_.columns[i].variable);
       tuples.Add(tuple);
@@ -91,40 +92,40 @@ class ListingWalk {
   // Returns false if the values reach too many rows for a sweep.
   [[gnu::noinline]] bool Swept(std::span<const ValueId> firsts) {
     const Sweep& sweep = *step_.sweep;
-    Sweeper& sweeper = line_.sweeper();
-    int64_t visits = Sweeper::kMaxRows;
-    const std::optional<Word> lanes = sweeper.Run(sweep, firsts, visits);
+    Sweeper& sweeper = spender_.sweeper();
+    int64_t rows_left = Sweeper::kMaxRows;
+    const std::optional<Word> lanes = sweeper.Run(sweep, firsts, rows_left);
     if (lanes.value_or(0) != 0) {
       ConfirmDoubtful(firsts);
       const auto paired_in = [&](const IndexView& pairs, Word wanted) {
-        visits -= sweeper.KeepPaired(sweep, firsts, wanted, pairs);
+        rows_left -= sweeper.KeepPaired(sweep, firsts, wanted, pairs);
         return sweeper.Listed(sweep);
       };
       wants_more_ = receive_(SweptPairs{firsts, *lanes, sweeper.Listed(sweep), paired_in});
     }
-    line_.Burn((Sweeper::kMaxRows - visits) / Sweeper::kVisitsPerFuel);
-    if (lanes) line_.FinishParts(firsts.size());
+    spender_.Spend(Sweeper::WorkOf(Sweeper::kMaxRows - rows_left));
+    if (lanes) spender_.FinishParts(firsts.size());
     return lanes.has_value();
   }
 
   void ConfirmDoubtful(std::span<const ValueId> firsts) {
     Walker walker(step_.confirmation);
-    for (const Sweeper::Entry& second : line_.sweeper().Doubtful()) {
+    for (const Sweeper::Entry& second : spender_.sweeper().Doubtful()) {
       walker.Bind(step_.columns[1].variable, second.value);
       Word found = 0;
       for (const uint32_t lane : BitsOf(second.lanes)) {
-        line_.Start(walker, firsts[lane]);
-        if (line_.Run(walker) == WalkOutcome::kFound) found |= Word{1} << lane;
+        spender_.Start(walker, firsts[lane]);
+        if (spender_.Run(walker) == WalkOutcome::kFound) found |= Word{1} << lane;
       }
-      if (found != 0) line_.sweeper().Confirm(*step_.sweep, second.value, found);
+      if (found != 0) spender_.sweeper().Confirm(*step_.sweep, second.value, found);
     }
   }
 
   const ListStep& step_;
-  FuelTank& tank_;
+  WalkBudget& budget_;
   WorkMemory& memory_;
   const TupleSink::Receiver receive_;
-  FuelTank::Line line_{tank_};
+  WalkBudget::Spender spender_{budget_};
   Walker walker_{step_.walk};
   std::optional<DistinctValues> seconds_;  // Made on first use, since sweeps may leave no walk.
   bool wants_more_ = true;
@@ -133,16 +134,16 @@ class ListingWalk {
 Outcome ListByWalk(const ListStep& step, const StepInfo& info, CpuExecutor& executor,
                    TupleSink& sink) {
   const SetView& firsts = step.walk.candidates;
-  FuelTank tank(info, simd::CountOnes(firsts.words, WordCount(firsts.window)), executor);
+  WalkBudget budget(info, simd::CountOnes(firsts.words, WordCount(firsts.window)), executor);
   std::atomic<bool> has_enough = false;
-  tank.Spread(WordCount(firsts.window), [&](RowRange words) {
+  budget.Spread(WordCount(firsts.window), [&](RowRange words) {
     sink.ReceivePart([&](TupleSink::Receiver receive) {
-      if (ListingWalk(step, tank, executor.memory(), receive).Run(words)) return;
+      if (ListingWalk(step, budget, executor.memory(), receive).Run(words)) return;
       has_enough = true;
-      tank.Drain();
+      budget.End();
     });
   });
-  return tank.dry() && !has_enough ? Outcome::kGaveUp : Outcome::kDone;
+  return budget.ended() && !has_enough ? Outcome::kGaveUp : Outcome::kDone;
 }
 
 }  // namespace
@@ -155,8 +156,8 @@ Outcome RunListing(const ListStep& step, const StepInfo& info, CpuExecutor& exec
       sink.ReceivePart(
           [&](TupleSink::Receiver receive) { receive(AllCombinations{step.columns}); });
       return Outcome::kDone;
-    case ListStep::Form::kPairTables:
-      sink.ReceivePart([&](TupleSink::Receiver receive) { ListPairTables(step, receive); });
+    case ListStep::Form::kPairBitmaps:
+      sink.ReceivePart([&](TupleSink::Receiver receive) { ListPairBitmaps(step, receive); });
       return Outcome::kDone;
     case ListStep::Form::kWalk:
       return ListByWalk(step, info, executor, sink);

@@ -29,30 +29,29 @@ class TracingExecutor final : public Executor {
     }
   }
 
-  void StartPattern(uint32_t pattern, std::vector<ExplainedStep>* steps) {
-    pattern_ = pattern;
+  void StartRule(uint32_t rule, std::vector<ExplainedStep>* steps) {
+    rule_ = rule;
     steps_ = steps;
     shared_.clear();
   }
 
-  // How many tables of other patterns have been named for this one.
+  // How many bitmaps of other rules have been named for this one.
   size_t shared() const { return shared_.size(); }
 
-  // The table that holds an address, with the rule that made it if that is another.
+  // The bitmap that holds an address, with the rule that made it if that is another.
   std::string NameOf(const Word* words) const {
-    const Origin& origin = std::prev(tables_.upper_bound(words))->second;
-    if (origin.pattern != pattern_) shared_.insert(origin.number);
-    return absl::StrCat(
-        "t", origin.number,
-        origin.pattern == pattern_ ? "" : absl::StrCat(" (rule ", origin.pattern + 1, ")"));
+    const Origin& origin = std::prev(bitmaps_.upper_bound(words))->second;
+    if (origin.rule != rule_) shared_.insert(origin.number);
+    return absl::StrCat("b", origin.number,
+                        origin.rule == rule_ ? "" : absl::StrCat(" (rule ", origin.rule + 1, ")"));
   }
 
   bool is_eager() const override { return true; }
   WorkMemory& memory() override { return memory_; }
   Word* Allocate(size_t words) override {
-    Word* table = cpu_.Allocate(words);
-    tables_[table] = {++table_count_, pattern_};
-    return table;
+    Word* bitmap = cpu_.Allocate(words);
+    bitmaps_[bitmap] = {++bitmap_count_, rule_};
+    return bitmap;
   }
   const uint32_t* Place(std::span<const uint32_t> block, uint64_t owner) override {
     if (owner != 0) index_names_[block.data()] = "examples";
@@ -72,21 +71,21 @@ class TracingExecutor final : public Executor {
   }
   bool interrupted() const override { return cpu_.interrupted(); }
 
-  std::optional<uint64_t> Inspect(const TableView& table) override {
-    const std::optional<uint64_t> ones = cpu_.Inspect(table);
+  std::optional<uint64_t> Inspect(const BitmapView& bitmap) override {
+    const std::optional<uint64_t> ones = cpu_.Inspect(bitmap);
     Remark(absl::StrCat(*ones, *ones == 1 ? " tuple" : " tuples"));
     return ones;
   }
-  void Shrink(Word* table, size_t words) override {
-    cpu_.Shrink(table, words);
-    if (words == 0) tables_.erase(table);
+  void Shrink(Word* bitmap, size_t words) override {
+    cpu_.Shrink(bitmap, words);
+    if (words == 0) bitmaps_.erase(bitmap);
   }
   void NoteDuplicate(const Word* earlier) override { Remark("the same as " + NameOf(earlier)); }
 
  private:
   struct Origin {
     uint64_t number;
-    uint32_t pattern;
+    uint32_t rule;
   };
 
   template <typename Step>
@@ -146,9 +145,9 @@ class TracingExecutor final : public Executor {
       for (uint32_t i = level.first_probe; i < level.end_probes; ++i) {
         const WalkProbe& probe = step.probes[i];
         absl::StrAppend(&text, probe.negated ? " & not " : " & ",
-                        probe.kind == WalkProbe::Kind::kRows    ? NameOf(probe.index)
-                        : probe.kind == WalkProbe::Kind::kTable ? NameOf(probe.table.words)
-                                                                : "equal");
+                        probe.kind == WalkProbe::Kind::kRows     ? NameOf(probe.index)
+                        : probe.kind == WalkProbe::Kind::kBitmap ? NameOf(probe.bitmap.words)
+                                                                 : "equal");
       }
     }
     return text;
@@ -156,18 +155,18 @@ class TracingExecutor final : public Executor {
 
   WorkMemory memory_;
   CpuExecutor cpu_{memory_};
-  std::map<const Word*, Origin> tables_;
+  std::map<const Word*, Origin> bitmaps_;
   absl::flat_hash_map<const uint32_t*, std::string> index_names_;
   mutable std::set<uint64_t> shared_;
-  uint64_t table_count_ = 0;
-  uint32_t pattern_ = 0;
+  uint64_t bitmap_count_ = 0;
+  uint32_t rule_ = 0;
   std::vector<ExplainedStep>* steps_ = nullptr;
 };
 
 PlanLimits ExplainLimits(const CheckedBatch& batch, uint64_t work_budget) {
   return {.work = static_cast<double>(work_budget != 0 ? work_budget
                                                        : DefaultWorkBudget(batch.dataset())),
-          .table_bytes = kExplainCacheBytes / 4};
+          .bitmap_bytes = kExplainCacheBytes / 4};
 }
 
 // Of a conjunction's operands, the first is the side.
@@ -185,41 +184,41 @@ std::string CountText(const Coverage& coverage, const TracingExecutor& executor)
 
 }  // namespace
 
-std::vector<absl::Duration> TimePatterns(const CheckedBatch& batch, uint64_t work_budget) {
+std::vector<absl::Duration> TimeRules(const CheckedBatch& batch, uint64_t work_budget) {
   RunControl control(1, {});
   const PlanLimits limits = ExplainLimits(batch, work_budget);
   std::optional<Workspace> workspace;
   std::vector<absl::Duration> times(batch.size());
   ResultChunk unused;
-  for (uint32_t pattern = 0; pattern < batch.size(); ++pattern) {
+  for (uint32_t rule = 0; rule < batch.size(); ++rule) {
     if (!workspace || workspace->memory.used() > kExplainCacheBytes) {
       workspace.emplace().executor.Attach(control);
     }
     const absl::Time start = absl::Now();
-    std::ignore = Answer({batch, pattern, limits, workspace->planner, workspace->executor},
+    std::ignore = Answer({batch, rule, limits, workspace->planner, workspace->executor},
                          CoverageMode(), unused);
-    times[pattern] = absl::Now() - start;
+    times[rule] = absl::Now() - start;
   }
   return times;
 }
 
 std::vector<Explanation> Explain(const CheckedBatch& batch, uint64_t work_budget,
-                                 std::span<const uint32_t> patterns) {
+                                 std::span<const uint32_t> rules) {
   RunControl control(1, {});
   const PlanLimits limits = ExplainLimits(batch, work_budget);
   std::optional<TracingExecutor> executor;
   std::optional<Planner> planner;
   std::vector<Explanation> explanations;
-  for (uint32_t pattern = 0; explanations.size() < patterns.size(); ++pattern) {
+  for (uint32_t rule = 0; explanations.size() < rules.size(); ++rule) {
     if (!planner || executor->memory().used() > kExplainCacheBytes) {
       planner.reset();
       planner.emplace(executor.emplace(batch.dataset(), control));
     }
-    const bool is_wanted = pattern == patterns[explanations.size()];
-    Explanation found{pattern};
-    executor->StartPattern(pattern, is_wanted ? &found.steps : nullptr);
+    const bool is_wanted = rule == rules[explanations.size()];
+    Explanation found{rule};
+    executor->StartRule(rule, is_wanted ? &found.steps : nullptr);
     Coverage coverage;
-    found.finished = planner->Cover(batch, pattern, limits, coverage) != Outcome::kGaveUp;
+    found.finished = planner->Cover(batch, rule, limits, coverage) != Outcome::kGaveUp;
     if (!is_wanted) continue;
     if (found.finished) {
       const absl::Time start = absl::Now();

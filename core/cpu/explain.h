@@ -14,20 +14,20 @@ struct ExplainedStep {
 };
 
 struct Explanation {
-  uint32_t pattern = 0;
+  uint32_t rule = 0;
   bool finished = false;
   uint64_t positives = 0;
   uint64_t negatives = 0;
-  uint64_t shared = 0;  // The tables of other patterns that its steps name.
+  uint64_t shared = 0;  // The bitmaps of other rules that its steps name.
   // If it is finished, the last is the final count.
   std::vector<ExplainedStep> steps;
 };
 
 // These score the batch in order on one thread, with nothing cached beforehand. A work budget of 0
 // is the default one.
-std::vector<absl::Duration> TimePatterns(const CheckedBatch& batch, uint64_t work_budget);
-// `patterns` must ascend.
+std::vector<absl::Duration> TimeRules(const CheckedBatch& batch, uint64_t work_budget);
+// `rules` must ascend.
 std::vector<Explanation> Explain(const CheckedBatch& batch, uint64_t work_budget,
-                                 std::span<const uint32_t> patterns);
+                                 std::span<const uint32_t> rules);
 
 }  // namespace rulecov

@@ -4,11 +4,11 @@
 
 namespace rulecov {
 
-FlatPattern FlatPatternOf(const CheckedBatch& batch, size_t pattern) {
-  FlatPattern flat{.head_arity = batch.examples(pattern).arity()};
+FlatRule FlatPatternOf(const CheckedBatch& batch, size_t rule) {
+  FlatRule flat{.head_arity = batch.examples(rule).arity()};
   for (const bool negated : {false, true}) {
-    for (uint32_t position = 0; position < batch.atom_count(pattern); ++position) {
-      const RuleAtom atom = batch.atom(pattern, position);
+    for (uint32_t position = 0; position < batch.atom_count(rule); ++position) {
+      const RuleAtom atom = batch.atom(rule, position);
       if (atom.negated != negated) continue;
       const IndexView& rows = atom.relation->indexes().front().view();
       FlatAtom& target = flat.atoms[flat.atom_count++];
@@ -17,20 +17,20 @@ FlatPattern FlatPatternOf(const CheckedBatch& batch, size_t pattern) {
     }
     if (!negated) flat.positive_count = flat.atom_count;
   }
-  flat.comparison_count = batch.comparisons(pattern).size();
-  std::ranges::copy(batch.comparisons(pattern), flat.comparisons);
+  flat.comparison_count = batch.comparisons(rule).size();
+  std::ranges::copy(batch.comparisons(rule), flat.comparisons);
   return flat;
 }
 
-bool FlatCovers(const CheckedBatch& batch, size_t pattern, uint32_t example) {
-  const FlatPattern flat = FlatPatternOf(batch, pattern);
-  const ExampleSet& examples = batch.examples(pattern);
+bool FlatCovers(const CheckedBatch& batch, size_t rule, uint32_t example) {
+  const FlatRule flat = FlatPatternOf(batch, rule);
+  const ExampleSet& examples = batch.examples(rule);
   return FlatWalk(flat).Covers(examples.block().data() + example, examples.stride());
 }
 
-CoverageCounts FlatCoverage(const CheckedBatch& batch, size_t pattern) {
-  const FlatPattern flat = FlatPatternOf(batch, pattern);
-  const ExampleSet& examples = batch.examples(pattern);
+CoverageCounts FlatCoverage(const CheckedBatch& batch, size_t rule) {
+  const FlatRule flat = FlatPatternOf(batch, rule);
+  const ExampleSet& examples = batch.examples(rule);
   FlatWalk walk(flat);
   CoverageCounts counts;
   for (uint32_t example = 0; example < examples.size(); ++example) {

@@ -8,10 +8,10 @@
 namespace rulecov {
 
 // Its relations point into the batch's dataset.
-FlatPattern FlatPatternOf(const CheckedBatch& batch, size_t pattern);
+FlatRule FlatPatternOf(const CheckedBatch& batch, size_t rule);
 
-// Whether the pattern covers one example of its ExampleSet, by the flat walk.
-bool FlatCovers(const CheckedBatch& batch, size_t pattern, uint32_t example);
+// Whether the rule covers one example of its ExampleSet, by the flat walk.
+bool FlatCovers(const CheckedBatch& batch, size_t rule, uint32_t example);
 
 struct CoverageCounts {
   uint64_t positives = 0;
@@ -20,6 +20,6 @@ struct CoverageCounts {
   friend bool operator==(const CoverageCounts&, const CoverageCounts&) = default;
 };
 
-CoverageCounts FlatCoverage(const CheckedBatch& batch, size_t pattern);
+CoverageCounts FlatCoverage(const CheckedBatch& batch, size_t rule);
 
 }  // namespace rulecov

@@ -9,7 +9,7 @@ void RunControl::set_threads(int threads) {
 }
 
 void RunControl::set_slice_end(absl::Time end) {
-  // Most patterns end within this, and a job that returns holds less memory than one that pauses.
+  // Most rules end within this, and a job that returns holds less memory than one that pauses.
   constexpr absl::Duration kGrace = absl::Milliseconds(1);
   next_pause_ = absl::ToUnixNanos(end + kGrace);
 }

@@ -56,23 +56,23 @@ HWY_INLINE void Accumulate(const ProductStep& step, const ProductStep::Starts& s
                            const uint32_t* values, uint32_t count, RowRange words, bool is_first,
                            Word* row) {
   const WordTag tag;
-  const auto lanes = static_cast<uint32_t>(hn::Lanes(tag));
+  const auto width = static_cast<uint32_t>(hn::Lanes(tag));
   uint32_t word = words.begin;
-  for (; word + 2 * lanes <= words.end; word += 2 * lanes) {
+  for (; word + 2 * width <= words.end; word += 2 * width) {
     Words low = is_first ? hn::Zero(tag) : hn::LoadU(tag, row + word);
-    Words high = is_first ? hn::Zero(tag) : hn::LoadU(tag, row + word + lanes);
+    Words high = is_first ? hn::Zero(tag) : hn::LoadU(tag, row + word + width);
     for (uint32_t i = 0; i < count; ++i) {
       low = hn::Or(low, TagsAt<kTags>(step, starts, values[i], word));
-      high = hn::Or(high, TagsAt<kTags>(step, starts, values[i], word + lanes));
+      high = hn::Or(high, TagsAt<kTags>(step, starts, values[i], word + width));
     }
     hn::StoreU(low, tag, row + word);
-    hn::StoreU(high, tag, row + word + lanes);
+    hn::StoreU(high, tag, row + word + width);
   }
-  for (; word < words.end; word += lanes) {
+  for (; word < words.end; word += width) {
     Words any = is_first ? hn::Zero(tag) : hn::LoadU(tag, row + word);
     for (uint32_t i = 0; i < count; ++i)
       any = hn::Or(any, TagsAt<kTags>(step, starts, values[i], word));
-    const uint32_t kept = std::min(lanes, words.end - word);
+    const uint32_t kept = std::min(width, words.end - word);
     if constexpr (HWY_MEM_OPS_MIGHT_FAULT) {
       // Here a blended store would rewrite words that another thread may own.
       Word spilled[8];
@@ -181,7 +181,7 @@ class LaneOffsets {
     if (inside_ == 0) return;
     const IdTag tag;
     const Ids width = hn::Set(tag, hn::Lanes(tag));
-    const auto* table = reinterpret_cast<const uint32_t*>(words);
+    const auto* bitmap = reinterpret_cast<const uint32_t*>(words);
     const uint32_t first = (base + lowest_) / 32;
     for (uint32_t bit = 0; bit < kWordBits; bit += hn::Lanes(tag)) {
       const Ids halves =
@@ -190,13 +190,13 @@ class LaneOffsets {
         const Ids distances = hn::Sub(halves, hn::Set(tag, first));
         const auto places =
             hn::IndicesFromVec(tag, hn::And(distances, hn::Sub(width, hn::Set(tag, 1))));
-        hn::Store(hn::IfThenElse(
-                      hn::Lt(distances, width),
-                      hn::TableLookupLanes(hn::LoadU(tag, table + first), places),
-                      hn::TableLookupLanes(hn::LoadU(tag, table + first + hn::Lanes(tag)), places)),
+        hn::Store(hn::IfThenElse(hn::Lt(distances, width),
+                                 hn::TableLookupLanes(hn::LoadU(tag, bitmap + first), places),
+                                 hn::TableLookupLanes(
+                                     hn::LoadU(tag, bitmap + first + hn::Lanes(tag)), places)),
                   tag, fetched_ + bit);
       } else {
-        hn::Store(hn::GatherIndex(tag, table, hn::BitCast(hn::RebindToSigned<IdTag>(), halves)),
+        hn::Store(hn::GatherIndex(tag, bitmap, hn::BitCast(hn::RebindToSigned<IdTag>(), halves)),
                   tag, fetched_ + bit);
       }
     }
@@ -221,27 +221,29 @@ class LaneOffsets {
   HWY_ALIGN uint32_t fetched_[kWordBits];
   Word inside_ = 0;
   uint32_t lowest_;
-  // Whether two vectors hold them all, as with small tables and sorted examples. Permuting those is
-  // several times quicker than gathering.
+  // Whether two vectors hold them all, as with small bitmaps and sorted examples. Permuting those
+  // is several times quicker than gathering.
   bool is_near_;
 };
 
 HWY_FLATTEN void FillGather(const GatherStep& step, const Tile& tile) {
-  const TableView& in = step.in;
-  const TableView& out = step.out;
-  const auto bit_stride = [&](uint32_t i) { return i == in.lane ? 1 : in.strides[i] * kWordBits; };
+  const BitmapView& in = step.in;
+  const BitmapView& out = step.out;
+  const auto bit_stride = [&](uint32_t i) {
+    return i == in.lane_dimension ? 1 : in.strides[i] * kWordBits;
+  };
   Varying varying[kMaxDimensions];
   uint32_t count = 0;
   uint32_t fixed = 0;
   for (uint32_t i = 0; i < in.dimensions; ++i) {
-    if (step.sources[i].column != nullptr || step.sources[i].dimension == out.lane) {
+    if (step.sources[i].column != nullptr || step.sources[i].dimension == out.lane_dimension) {
       varying[count++] = {step.sources[i].column, in.windows[i], bit_stride(i)};
     } else {
       fixed |= 1U << i;
     }
   }
   // Then neighbouring rows read neighbouring bits, and one fetch serves up to 32 of them.
-  const bool transposes = (fixed >> in.lane & 1) != 0;
+  const bool transposes = (fixed >> in.lane_dimension & 1) != 0;
   constexpr uint32_t kRowsAtOnce = 256;
   uint32_t bases[kRowsAtOnce];
   for (uint32_t first = tile.rows.begin; first < tile.rows.end; first += kRowsAtOnce) {
@@ -273,15 +275,15 @@ HWY_INLINE hn::Mask<IdTag> InWindow(Ids ids, Window window) {
 
 HWY_FLATTEN void ScanIntoSet(const ScanStep& step, RowRange rows, Word* words) {
   const IdTag tag;
-  const auto lanes = static_cast<uint32_t>(hn::Lanes(tag));
+  const auto width = static_cast<uint32_t>(hn::Lanes(tag));
   const Window window = step.out.lanes();
   const ValueId* targets = step.index.column(step.out_columns[0]);
   constexpr uint32_t kBatch = 256;
   uint32_t passed[kBatch + 16];
   uint32_t row = rows.begin;
-  while (row + lanes <= rows.end) {
+  while (row + width <= rows.end) {
     uint32_t count = 0;
-    for (; row + lanes <= rows.end && count < kBatch; row += lanes) {
+    for (; row + width <= rows.end && count < kBatch; row += width) {
       const Ids ids = hn::LoadU(tag, targets + row);
       auto passes = InWindow(ids, window);
       for (uint32_t i = 0; i < step.filter_count; ++i) {

@@ -5,10 +5,10 @@
 #include "core/steps/steps.h"
 
 // The CPU's inner loops, by Highway, in the best instruction set that the processor has. They may
-// read, but never write, up to Arena::kReadableSlack bytes past a table.
+// read, but never write, up to Arena::kReadableSlack bytes past a bitmap.
 namespace rulecov::simd {
 
-// Some words of some rows of a step's table.
+// Some words of some rows of a step's bitmap.
 struct Tile {
   RowRange rows;
   RowRange words;
@@ -25,8 +25,8 @@ inline uint64_t CountOnes(const Word* words, size_t count) {
 void FillTile(const ProductStep& step, const Tile& tile);
 void FillTile(const GatherStep& step, const Tile& tile);
 
-// Emits `rows` of a step whose table is a set and whose index has a block. `words` stands in for
-// the table's own.
+// Emits `rows` of a step whose bitmap is a set and whose index has a block. `words` stands in for
+// the bitmap's own.
 void ScanIntoSet(const ScanStep& step, RowRange rows, Word* words);
 
 }  // namespace rulecov::simd

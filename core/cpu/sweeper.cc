@@ -17,7 +17,7 @@ Sweeper::Sweeper(WorkMemory& memory)
       starts_(&memory) {}
 
 std::optional<Word> Sweeper::Run(const Sweep& sweep, std::span<const ValueId> lanes,
-                                 int64_t& visits) {
+                                 int64_t& rows_left) {
   Word alive = ~Word{0} >> (kWordBits - lanes.size());
   while (frontiers_.size() < sweep.vertices.size()) {
     frontiers_.push_back({std::pmr::vector<Entry>(frontiers_.get_allocator())});
@@ -32,7 +32,7 @@ std::optional<Word> Sweeper::Run(const Sweep& sweep, std::span<const ValueId> la
   };
   const auto add_leaf = [&](uint32_t leaf) {
     const auto [link, end] = link_of(leaf);
-    visits -= frontiers_[leaf].size;
+    rows_left -= frontiers_[leaf].size;
     FindRows(link.indexes[end], alive, frontiers_[leaf]);
     leaves |= uint64_t{1} << leaf;
   };
@@ -47,8 +47,8 @@ std::optional<Word> Sweeper::Run(const Sweep& sweep, std::span<const ValueId> la
     for (const uint32_t other : BitsOf(leaves)) {
       if (frontiers_[other].rows < frontiers_[leaf].rows) leaf = other;
     }
-    if (frontiers_[leaf].rows > visits) return std::nullopt;
-    visits -= frontiers_[leaf].rows;
+    if (frontiers_[leaf].rows > rows_left) return std::nullopt;
+    rows_left -= frontiers_[leaf].rows;
     const auto [link, end] = link_of(leaf);
     const uint32_t target = link.ends[1 - end];
     Spread(frontiers_[leaf], link.targets[end]);
@@ -86,15 +86,15 @@ int64_t Sweeper::KeepPaired(const Sweep& sweep, std::span<const ValueId> lanes, 
     return leaf.rows;
   }
   // A hub has too many rows to spread, so each pair is looked up.
-  int64_t visited = 0;
+  int64_t rows_read = 0;
   for (Entry& entry : root.entries()) {
     for (const uint32_t lane : BitsOf(entry.lanes &= wanted)) {
       if (pairs.Narrow(pairs.Find(lanes[lane]), 1, entry.value).empty())
         entry.lanes ^= Word{1} << lane;
-      ++visited;
+      ++rows_read;
     }
   }
-  return visited;
+  return rows_read;
 }
 
 // Neighbouring lanes with the same value share an entry.

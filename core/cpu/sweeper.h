@@ -20,15 +20,17 @@ class Sweeper {
     RowRange rows;  // Of a leaf's link.
   };
 
-  // No block may visit more, which bounds the lists.
+  // No block may read more, which bounds the lists.
   static constexpr int64_t kMaxRows = 1 << 17;
-  static constexpr int64_t kVisitsPerFuel = 4;
+  // It has few branches, so a row costs a quarter of a walk's test.
+  static constexpr double kWorkPerRow = 1.5;
+  static int64_t WorkOf(int64_t rows) { return static_cast<int64_t>(kWorkPerRow * rows); }
 
   explicit Sweeper(WorkMemory& memory);
 
-  // Bit i of the result says whether `lanes[i]` passes. Subtracts the values and rows that it
-  // visits from `visits`, and returns nothing where that would fall below zero.
-  std::optional<Word> Run(const Sweep& sweep, std::span<const ValueId> lanes, int64_t& visits);
+  // Bit i of the result says whether `lanes[i]` passes. Subtracts the entries and rows that it
+  // reads from `rows_left`, and returns nothing where that would fall below zero.
+  std::optional<Word> Run(const Sweep& sweep, std::span<const ValueId> lanes, int64_t& rows_left);
 
   // After a Run that left lanes, and for those lanes: the values of the sweep's root.
   std::span<const Entry> Listed(const Sweep& sweep) { return frontiers_[sweep.root].entries(); }
@@ -37,7 +39,7 @@ class Sweeper {
   std::span<const Entry> Doubtful() const { return doubtful_; }
   void Confirm(const Sweep& sweep, ValueId value, Word lanes);
   // Keeps only those that a binary relation pairs with one of their `wanted` lanes. Returns how
-  // many rows it visited.
+  // many rows it read.
   int64_t KeepPaired(const Sweep& sweep, std::span<const ValueId> lanes, Word wanted,
                      const IndexView& pairs);
 

@@ -9,7 +9,7 @@ namespace {
 constexpr size_t kMaxWorkspaceBytes = size_t{64} << 31;
 // Workspaces up to this size pass the line, so that small calls do not wait for large ones.
 constexpr size_t kSmallWorkspaceBytes = 8 << 20;
-// Kept beyond what is in use, so that most patterns leave the shared budgets alone.
+// Kept beyond what is in use, so that most rules leave the shared budgets alone.
 constexpr size_t kSlackBytes = 128 << 10;
 
 }  // namespace
@@ -95,7 +95,7 @@ bool WorkspacePool::Lease::Try(absl::FunctionRef<void(Workspace&)> use) {
     return false;
   }
   is_urgent_ = false;
-  // What it waited for stays with it, since the next patterns are likely to need the same.
+  // What it waited for stays with it, since the next rules are likely to need the same.
   if (!has_waited_ && reserved() != settled_bytes_) KeepToCache();
   return true;
 }
@@ -125,7 +125,7 @@ void WorkspacePool::Lease::BorrowSpare(size_t total) {
 
 void WorkspacePool::Lease::KeepToCache() {
   GiveBackUnused();
-  // The last quarter of the cache is the room of the patterns that are running.
+  // The last quarter of the cache is the room of the rules that are running.
   const size_t most = std::min(pool_.cache_.limit() / 4 * 3, kMaxWorkspaceBytes);
   const auto is_too_full = [&] { return pool_.cache_.reserved() + borrowed_.bytes() > most; };
   while (is_too_full() && pool_.DropLongestIdle()) {

@@ -13,7 +13,7 @@
 
 namespace rulecov {
 
-// A planner and its tables: one thread's cache of sub-results for one dataset.
+// A planner and its bitmaps: one thread's cache of sub-results for one dataset.
 struct Workspace {
   Workspace() = default;
   explicit Workspace(WorkMemory::Cover cover) : memory(std::move(cover)) {}
@@ -52,12 +52,12 @@ class WorkspacePool {
     // back. It returns early if the job is stopped, and refuses if waiting cannot help.
     absl::Status WaitInLine(size_t bytes);
 
-    // Lets `use` work on one pattern, and returns whether it did. After a shortage, the workspace
-    // is empty and `wanted()` is the least that the pattern needs.
+    // Lets `use` work on one rule, and returns whether it did. After a shortage, the workspace
+    // is empty and `wanted()` is the least that the rule needs.
     bool Try(absl::FunctionRef<void(Workspace&)> use);
     size_t wanted() const { return wanted_; }
 
-    // What one more pattern may add by choice.
+    // What one more rule may add by choice.
     size_t room() const { return pool_.cache_.limit() / (4 * pool_.leases_); }
 
    private:
@@ -78,9 +78,9 @@ class WorkspacePool {
     std::list<Entry> taken_;  // Holds only `entry_`.
     Entry& entry_;
     size_t wanted_ = 0;
-    size_t settled_bytes_ = 0;  // What was reserved after the latest pattern.
+    size_t settled_bytes_ = 0;  // What was reserved after the latest rule.
     bool has_waited_ = false;
-    bool is_urgent_ = false;  // From the end of its wait to the end of the pattern that waited.
+    bool is_urgent_ = false;  // From the end of its wait to the end of the rule that waited.
   };
 
   void Forget(const Dataset& dataset);

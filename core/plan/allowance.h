@@ -10,13 +10,13 @@
 
 namespace rulecov {
 
-// Decides whether a table is made or left to the walk. Join sizes cannot be predicted, so it rents
-// before it buys: a table is made once it is cheap, or once walking without it has cost as much.
+// Decides whether a bitmap is made or left to the walk. Join sizes cannot be predicted, so it rents
+// before it buys: a bitmap is made once it is cheap, or once walking without it has cost as much.
 class Allowance {
  public:
   explicit Allowance(WorkMemory& memory) : charge_(memory) {}
 
-  // Starts a try at a pattern in which one table may cost `work`, and all of them `words`.
+  // Starts a try at a rule in which one bitmap may cost `work`, and all of them `words`.
   void Start(double work, double words) {
     work_ = work;
     words_ = words;
@@ -24,9 +24,9 @@ class Allowance {
     declined_.clear();
   }
 
-  // `name` is any hash of the table's key.
+  // `name` is any hash of the bitmap's key.
   bool Admits(const Cost& cost, size_t name) {
-    if (std::isinf(cost.work) || cost.words > words_ || cost.words > kMaxTableWords) return false;
+    if (std::isinf(cost.work) || cost.words > words_ || cost.words > kMaxBitmapWords) return false;
     if (cost.is_sparse && kSparseMarkup * cost.work > work_) {
       cheapest_declined_ = std::min(cheapest_declined_, kSparseMarkup * cost.work);
       return false;
@@ -43,7 +43,7 @@ class Allowance {
     return true;
   }
 
-  // Counts a walk as rent on each table that was declined in this try.
+  // Counts a walk as rent on each bitmap that was declined in this try.
   void ChargeWalk(double work) {
     for (const size_t name : declined_) {
       charge_.MakeRoomIn(rent_);
@@ -55,9 +55,9 @@ class Allowance {
   double cheapest_declined() const { return cheapest_declined_; }
 
  private:
-  // Keeps the bit offsets within a table to 31 bits.
-  static constexpr double kMaxTableWords = 1 << 25;
-  // A sparse table slows the walk if it is left to one, so it must be clearly cheap.
+  // Keeps the bit offsets within a bitmap to 31 bits.
+  static constexpr double kMaxBitmapWords = 1 << 25;
+  // A sparse bitmap slows the walk if it is left to one, so it must be clearly cheap.
   static constexpr double kSparseMarkup = 4;
 
   Charge charge_;

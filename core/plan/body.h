@@ -5,15 +5,15 @@
 #include <vector>
 
 #include "core/plan/allowance.h"
+#include "core/plan/bitmaps/bitmap_maker.h"
+#include "core/plan/bitmaps/example_bitmaps.h"
+#include "core/plan/bitmaps/node.h"
 #include "core/plan/outcome.h"
 #include "core/plan/strategy.h"
-#include "core/plan/tables/example_lanes.h"
-#include "core/plan/tables/node.h"
-#include "core/plan/tables/table_maker.h"
 
 namespace rulecov {
 
-// Lists are reused from pattern to pattern, so that planning one allocates nothing.
+// Lists are reused from rule to rule, so that planning one allocates nothing.
 using FactorList = std::vector<Factor>;
 
 // Moves the factors that use any of `variables` to `into`, keeping the order of the rest.
@@ -34,16 +34,16 @@ inline void RemoveFactor(FactorList& factors, size_t index) {
   factors.pop_back();
 }
 
-// A pattern's body as the stages rewrite it: the AND of `open`, `solved` and the sets.
+// A rule's body as the stages rewrite it: the AND of `open`, `solved` and the sets.
 struct Body {
-  explicit Body(TableMaker& tables) : tables(tables) {}
+  explicit Body(BitmapMaker& bitmaps) : bitmaps(bitmaps) {}
 
   // Files a factor where it belongs.
   Outcome Add(const Factor& factor) {
     const Node* node = factor.node;
     if (node->empty() && !node->negated) return Outcome::kNoSolution;
-    if (node->is_table() && node->arity == 1) return AddSet(node, factor.list[0]);
-    (node->is_table() && (factor.mask & kJoinVariables) == 0 ? solved : open).push_back(factor);
+    if (node->is_bitmap() && node->arity == 1) return AddSet(node, factor.list[0]);
+    (node->is_bitmap() && (factor.mask & kJoinVariables) == 0 ? solved : open).push_back(factor);
     return Outcome::kDone;
   }
 
@@ -55,15 +55,15 @@ struct Body {
       factor.list[0] = static_cast<uint8_t>(variable);
       factor.node = set;
     } else {
-      set = sets[variable] = (with_set & mask) != 0 ? tables.And(sets[variable], set) : set;
+      set = sets[variable] = (with_set & mask) != 0 ? bitmaps.And(sets[variable], set) : set;
       with_set |= mask;
     }
     return set->empty() ? Outcome::kNoSolution : Outcome::kDone;
   }
 
-  void Start(ExampleLanes& example_lanes, VariableMask output_variables) {
+  void Start(ExampleBitmaps& examples, VariableMask output_variables) {
     outputs = output_variables;
-    lanes = &example_lanes;
+    example_bitmaps = &examples;
     open.clear();
     solved.clear();
     with_set = 0;
@@ -75,8 +75,8 @@ struct Body {
 
   // The ids that a variable can take, by the examples or by its set and `factors`.
   Window WindowOf(uint32_t variable, std::span<const Factor> factors) const {
-    if (variable == kExampleVariable) return lanes->window();
-    if (IsHead(variable)) return lanes->examples().stats(variable).window;
+    if (variable == kExampleVariable) return example_bitmaps->window();
+    if (IsHead(variable)) return example_bitmaps->examples().stats(variable).window;
     Window window = SetOf(variable) != nullptr ? sets[variable]->window(0) : Window{0, ~0U};
     for (const Factor& factor : factors) {
       if (!factor.Has(variable) || !factor.node->is_listable()) continue;
@@ -85,11 +85,11 @@ struct Body {
     return window;
   }
 
-  TableMaker& tables;
-  ExampleLanes* lanes = nullptr;
+  BitmapMaker& bitmaps;
+  ExampleBitmaps* example_bitmaps = nullptr;
   VariableMask outputs = 0;  // Join variables whose values are wanted, so no stage removes them.
   FactorList open;
-  FactorList solved;  // Tables without join variables.
+  FactorList solved;  // Bitmaps without join variables.
   VariableMask with_set = 0;
   std::array<const Node*, kVariableCount> sets;  // All that is known of a join variable alone.
 };
@@ -100,10 +100,10 @@ struct Workbench {
 
   Executor& executor;
   NodeStore store{executor};
-  TableMaker tables{executor, store};
+  BitmapMaker bitmaps{executor, store};
   Allowance allowance{executor.memory()};
   Strategy strategy = Strategy::kAuto;
-  Body body{tables};
+  Body body{bitmaps};
 };
 
 }  // namespace rulecov

@@ -50,16 +50,16 @@ Outcome AddPositive(const RuleAtom& atom, Workbench& bench, VariableMask& bound)
   if (node->empty()) return Outcome::kNoSolution;
   if (node->arity > 1) return Outcome::kDone;
   if (node->arity == 1 && node->with_lanes[0] == nullptr &&
-      !bench.allowance.Admits(TableMaker::CostWithLanes(*node, 0), node->id)) {
+      !bench.allowance.Admits(BitmapMaker::CostWithLanes(*node, 0), node->id)) {
     return Outcome::kDone;
   }
   const uint32_t variable = factor.list[0];
   bench.body.open.pop_back();
   return node->arity == 0 ? Outcome::kDone
-                          : bench.body.AddSet(bench.tables.WithLanes(node, 0), variable);
+                          : bench.body.AddSet(bench.bitmaps.WithLanes(node, 0), variable);
 }
 
-// Adds a negation or comparison, as a table over its variables' windows if that is cheap.
+// Adds a negation or comparison, as a bitmap over its variables' windows if that is cheap.
 Outcome AddTest(Factor factor, Workbench& bench) {
   const Node& node = *factor.node;
   if (node.empty()) return Outcome::kDone;
@@ -77,11 +77,11 @@ Outcome AddTest(Factor factor, Workbench& bench) {
     key[3 + 2 * i] = layout.windows[i].size;
   }
   layout = layout.WithWidestLanes();
-  const Cost cost{TableWork(layout.words()) + node.size * kStoredShare, layout.words()};
+  const Cost cost{BitmapWork(layout.words()) + node.size * kStoredShare, layout.words()};
   if (const Node* known = bench.store.Find(key)) {
     factor.node = known;
   } else if (bench.allowance.Admits(cost, absl::HashOf(key))) {
-    factor.node = bench.store.Remember(key, bench.tables.Restrict(node, layout));
+    factor.node = bench.store.Remember(key, bench.bitmaps.Restrict(node, layout));
   }
   return bench.body.Add(factor);
 }

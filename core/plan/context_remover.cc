@@ -61,11 +61,11 @@ bool ContextRemover::IsImplied(const Factor& factor, uint32_t context) {
                       node.origin->relation->column(context_column),
                       NameOfColumns(node.origin->id, key_column, context_column)};
   };
-  const ExampleSet& examples = body_.lanes->examples();
+  const ExampleSet& examples = body_.example_bitmaps->examples();
   for (const uint32_t key : BitsOf(factor.mask & ~MaskOf(context))) {
     if (IsHead(key) && IsHead(context) &&
         Agree({examples.column(key), examples.column(context),
-               NameOfColumns(body_.lanes->id(), key, context)},
+               NameOfColumns(body_.example_bitmaps->id(), key, context)},
               columns_of(factor, key))) {
       return true;
     }

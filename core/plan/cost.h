@@ -6,11 +6,12 @@
 // rough: they decide how a rule is answered, and never what the answer is.
 namespace rulecov {
 
-// What making some tables takes.
+// What making some bitmaps takes.
 struct Cost {
   double work = 0;
   double words = 0;
-  // Nearly all zeros. A walk cannot use such a table well, so it pays only as part of a whole plan.
+  // Nearly all zeros. A walk cannot use such a bitmap well, so it pays only as part of a whole
+  // plan.
   bool is_sparse = false;
 
   static Cost Impossible() { return {std::numeric_limits<double>::infinity(), 0}; }
@@ -24,21 +25,21 @@ struct Cost {
 
 // What is made from stored rows alone serves many rules, so each is charged only this share.
 inline constexpr double kStoredShare = 1.0 / 32;
-// The same for a copy of a table that the planner made, which fewer rules have in common.
+// The same for a copy of a bitmap that the planner made, which fewer rules have in common.
 inline constexpr double kCopiedShare = 1.0 / 2;
 
-// A table of this many words stays in the processor's nearest cache.
+// A bitmap of this many words stays in the processor's nearest cache.
 inline constexpr double kCachedWords = 4096;
 
-// To allocate, fill, count and compare a table. Past the cache, fresh pages and memory traffic
-// dominate, and whatever reads the table pays the same again.
-inline double TableWork(double words) {
+// To allocate, fill, count and compare a bitmap. Past the cache, fresh pages and memory traffic
+// dominate, and whatever reads the bitmap pays the same again.
+inline double BitmapWork(double words) {
   constexpr double kWorkPerCachedWord = 0.8;
   constexpr double kWorkPerUncachedWord = 6;
   return words * (words < kCachedWords ? kWorkPerCachedWord : kWorkPerUncachedWord);
 }
 
-// Whether a table would be large and nearly all zeros.
+// Whether a bitmap would be large and nearly all zeros.
 inline bool IsSparse(double words, double tuples) {
   constexpr double kMostWordsPerTuple = 4;
   return words > kMostWordsPerTuple * tuples + kCachedWords;

@@ -18,7 +18,7 @@ class TupleSink;
 // What a back end is told about a step besides its content. Work is in about nanoseconds of one
 // core.
 struct StepInfo {
-  uint32_t wave = 0;  // The step reads only tables of lower waves.
+  uint32_t wave = 0;  // The step reads only bitmaps of lower waves.
   double work = 0;    // Estimated; for a walk, the most that it is worth.
   // Whether a walk may give up as soon as its pace shows that it will pass `work`.
   bool may_give_up_early = false;
@@ -39,7 +39,7 @@ class Executor {
   // Counts all that the planner and its steps allocate on the host.
   virtual WorkMemory& memory() = 0;
 
-  // Room for a table, for as long as the planner lives.
+  // Room for a bitmap, for as long as the planner lives.
   virtual Word* Allocate(size_t words) = 0;
   // The address of an index or example block. It is either part of the dataset or, for as long as
   // the planner lives, identified by its host address together with `owner`.
@@ -60,13 +60,13 @@ class Executor {
   // Whether a step was cut short. It stays true until the planner has returned.
   virtual bool interrupted() const = 0;
 
-  // If is_eager(): the number of bits set in a finished table, whose words the planner may then
+  // If is_eager(): the number of bits set in a finished bitmap, whose words the planner may then
   // read and move.
-  virtual std::optional<uint64_t> Inspect(const TableView& table) = 0;
-  // Says that only the first `words` of the latest table are still needed. It follows Inspect, or
+  virtual std::optional<uint64_t> Inspect(const BitmapView& bitmap) = 0;
+  // Says that only the first `words` of the latest bitmap are still needed. It follows Inspect, or
   // a step that was cut short.
-  virtual void Shrink(Word* table, size_t words) = 0;
-  // Says that the latest table equals an earlier one, which takes its place.
+  virtual void Shrink(Word* bitmap, size_t words) = 0;
+  // Says that the latest bitmap equals an earlier one, which takes its place.
   virtual void NoteDuplicate(const Word* /*earlier*/) {}
 };
 

@@ -3,24 +3,24 @@
 namespace rulecov {
 namespace {
 
-bool IsLeftWithPairTables(const Body& body) {
-  const auto is_pair_table = [&](const Factor& factor) {
-    return factor.node->is_table() && factor.mask == body.outputs;
+bool IsLeftWithPairBitmaps(const Body& body) {
+  const auto is_pair_bitmap = [&](const Factor& factor) {
+    return factor.node->is_bitmap() && factor.mask == body.outputs;
   };
   // A row's conjunction also takes the column's values, and has room for one set of the caller's.
   return std::popcount(body.outputs) == 2 && body.open.size() + 2 <= kMaxOperands &&
-         std::ranges::all_of(body.open, is_pair_table);
+         std::ranges::all_of(body.open, is_pair_bitmap);
 }
 
-void PlanPairTables(Workbench& bench, ListStep& step) {
+void PlanPairBitmaps(Workbench& bench, ListStep& step) {
   const Factor& leading = bench.body.open.front();
-  if (leading.list[leading.node->table.lane] == step.columns[0].variable) {
+  if (leading.list[leading.node->bitmap.lane_dimension] == step.columns[0].variable) {
     std::swap(step.columns[0], step.columns[1]);
   }
-  step.form = ListStep::Form::kPairTables;
+  step.form = ListStep::Form::kPairBitmaps;
   for (const Factor& factor : bench.body.open) {
     const uint32_t second = factor.DimensionOf(step.columns[1].variable);
-    step.tables.push_back(bench.tables.WithLanes(factor.node, second)->table);
+    step.bitmaps.push_back(bench.bitmaps.WithLanes(factor.node, second)->bitmap);
   }
 }
 
@@ -56,17 +56,17 @@ Outcome PlanWalk(Workbench& bench, WalkPlanner& walks, ListStep& step) {
 Outcome PlanListing(const StepInfo& limit, Workbench& bench, WalkPlanner& walks, ListStep& step) {
   Body& body = bench.body;
   for (const uint32_t variable : BitsOf(body.outputs & ~body.with_set)) {
-    const Node* anything = bench.tables.Filled(body.WindowOf(variable, body.open));
+    const Node* anything = bench.bitmaps.Filled(body.WindowOf(variable, body.open));
     RULECOV_RETURN_UNLESS_DONE(body.AddSet(anything, variable));
   }
   bool is_partial = false;
   RULECOV_RETURN_UNLESS_DONE(walks.Run(limit, nullptr, is_partial));
   for (const uint32_t variable : BitsOf(body.outputs)) {
-    step.columns.push_back({variable, body.sets[variable]->table.AsSet()});
+    step.columns.push_back({variable, body.sets[variable]->bitmap.AsSet()});
   }
   if (body.open.empty()) return Outcome::kDone;
-  if (!IsLeftWithPairTables(body)) return PlanWalk(bench, walks, step);
-  PlanPairTables(bench, step);
+  if (!IsLeftWithPairBitmaps(body)) return PlanWalk(bench, walks, step);
+  PlanPairBitmaps(bench, step);
   return Outcome::kDone;
 }
 

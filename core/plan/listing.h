@@ -14,7 +14,7 @@ namespace rulecov {
 struct ListStep {
   enum class Form : uint8_t {
     kAllCombinations,  // Of the columns' values.
-    kPairTables,       // Those of two columns that every one of `tables` holds.
+    kPairBitmaps,      // Those of two columns that every one of `bitmaps` holds.
     kWalk,             // Each of `walk`'s candidates, with each tuple that the walk finds for it.
   };
 
@@ -26,7 +26,7 @@ struct ListStep {
   Form form = Form::kAllCombinations;
   // In the order that is quickest to produce.
   absl::InlinedVector<Column, 2> columns;
-  std::vector<TableView> tables;  // With the second column as their lanes.
+  std::vector<BitmapView> bitmaps;  // With the second column as their lanes.
   WalkStep walk{};
   uint32_t last_listed_level = 0;  // The deepest that binds a column.
   std::optional<Sweep> sweep;      // If one can list the same pairs as the walk.

@@ -17,30 +17,30 @@ VariableMask MaskIfVariable(Argument argument) {
 
 }  // namespace
 
-OpenRule::OpenRule(const CheckedBatch& batch, size_t pattern, bool object_identity)
-    : head_(batch.head_arity(pattern)) {
+OpenRule::OpenRule(const CheckedBatch& batch, size_t rule, bool object_identity)
+    : head_(batch.head_arity(rule)) {
   // The last join variables, which the batch's check has kept free.
   std::ranges::iota(head_,
-                    kExampleVariable - std::max(batch.head_arity(pattern), kVariablesOfAMeasure));
-  for (const Comparison& comparison : batch.comparisons(pattern)) {
+                    kExampleVariable - std::max(batch.head_arity(rule), kVariablesOfAMeasure));
+  for (const Comparison& comparison : batch.comparisons(rule)) {
     if (comparison.equal) Unify(Rewritten(comparison.left), Rewritten(comparison.right));
   }
-  for (const Comparison& comparison : batch.comparisons(pattern)) {
+  for (const Comparison& comparison : batch.comparisons(rule)) {
     if (comparison.equal) continue;
     comparisons_.push_back({Rewritten(comparison.left), Rewritten(comparison.right), false});
   }
   // The atoms point into this list, so it must never move.
-  arguments_.reserve((batch.atom_count(pattern) + 2) * kMaxAtomArity);
+  arguments_.reserve((batch.atom_count(rule) + 2) * kMaxAtomArity);
   VariableMask bound = 0;
-  for (uint32_t position = 0; position < batch.atom_count(pattern); ++position) {
-    const RuleAtom atom = batch.atom(pattern, position);
+  for (uint32_t position = 0; position < batch.atom_count(rule); ++position) {
+    const RuleAtom atom = batch.atom(rule, position);
     AddAtom(*atom.relation, atom.arguments, atom.negated);
     for (uint32_t i = 0; i < atom.relation->arity() && !atom.negated; ++i) {
       bound |= MaskIfVariable(atoms_.back().arguments[i]);
     }
   }
   if (object_identity) AddObjectIdentity(bound | outputs());
-  if (batch.purpose() == CheckedBatch::Purpose::kMeasures) AddRanges(batch.head(pattern), bound);
+  if (batch.purpose() == CheckedBatch::Purpose::kMeasures) AddRanges(batch.head(rule), bound);
 }
 
 void OpenRule::AddRanges(const Relation& head, VariableMask bound) {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "core/plan/tables/node.h"
+#include "core/plan/bitmaps/node.h"
 #include "core/store/checked_batch.h"
 
 namespace rulecov {
@@ -14,7 +14,7 @@ namespace rulecov {
 //   h(X,c) <= b(A,c)  ->  b(A,c), h(X,_), with output X; under object identity X\=A, X\=c, A\=c
 class OpenRule {
  public:
-  OpenRule(const CheckedBatch& batch, size_t pattern, bool object_identity);
+  OpenRule(const CheckedBatch& batch, size_t rule, bool object_identity);
   OpenRule(const OpenRule&) = delete;
   OpenRule& operator=(const OpenRule&) = delete;
 

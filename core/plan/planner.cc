@@ -2,22 +2,22 @@
 
 #include <map>
 
+#include "core/plan/bitmaps/eliminator.h"
 #include "core/plan/body_reader.h"
 #include "core/plan/context_remover.h"
 #include "core/plan/list_planner.h"
-#include "core/plan/tables/eliminator.h"
 #include "core/plan/walks/walk_planner.h"
 
 namespace rulecov {
 namespace {
 
-// A table may cost about what the cheapest walk over the examples would.
+// A bitmap may cost about what the cheapest walk over the examples would.
 constexpr double kBaseAllowance = 8'000;
 // With each new start it grows so much that the walks given up cost a fraction of the last.
 constexpr double kAllowanceGrowth = 4;
 // Listing starts a walk for each value of one column, and a value has a few rows.
 constexpr uint64_t kRowsPerListingWalk = 4;
-// For the stages' lists, which the bounds on a pattern keep short.
+// For the stages' lists, which the bounds on a rule keep short.
 constexpr size_t kListBytes = 64 << 10;
 
 using NodeList = absl::InlinedVector<const Node*, kMaxOperands>;
@@ -28,9 +28,9 @@ void Conjoin(const NodeList& sets, const Node* side, Conjunction& conjunction) {
   if (window.size == 0) return;
   conjunction.first_word = FirstWord(window);
   conjunction.word_count = WordCount(window);
-  conjunction.operands[conjunction.operand_count++] = side->table.AsSet().From(window);
+  conjunction.operands[conjunction.operand_count++] = side->bitmap.AsSet().From(window);
   for (const Node* set : sets) {
-    conjunction.operands[conjunction.operand_count++] = set->table.AsSet().From(window);
+    conjunction.operands[conjunction.operand_count++] = set->bitmap.AsSet().From(window);
   }
 }
 
@@ -40,20 +40,20 @@ class Planner::Stages {
  public:
   explicit Stages(Executor& executor) : bench_(executor) {}
 
-  Outcome Cover(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
+  Outcome Cover(const CheckedBatch& batch, size_t rule, const PlanLimits& limits,
                 Coverage& coverage) {
     for (Conjunction* side : {&coverage.positives, &coverage.negatives}) {
       side->first_word = side->word_count = side->operand_count = 0;
     }
     coverage.walks.clear();
     coverage.is_partial = false;
-    const ExampleSet& examples = batch.examples(pattern);
+    const ExampleSet& examples = batch.examples(rule);
     if (examples.size() == 0) return Outcome::kNoSolution;
     std::array<RuleAtom, kMaxBodyAtoms> atoms;
-    const uint32_t atom_count = batch.atom_count(pattern);
-    for (uint32_t i = 0; i < atom_count; ++i) atoms[i] = batch.atom(pattern, i);
-    const Goal goal{{{atoms.data(), atom_count}, batch.comparisons(pattern)},
-                    LanesOf(examples),
+    const uint32_t atom_count = batch.atom_count(rule);
+    for (uint32_t i = 0; i < atom_count; ++i) atoms[i] = batch.atom(rule, i);
+    const Goal goal{{{atoms.data(), atom_count}, batch.comparisons(rule)},
+                    BitmapsOf(examples),
                     0,
                     examples.size()};
     return Solve(goal, limits, [&](const StepInfo& limit) {
@@ -68,7 +68,7 @@ class Planner::Stages {
     RULECOV_REQUIRE((outputs & ~kJoinVariables) == 0);
     uint64_t rows = 0;
     for (const RuleAtom& atom : body.atoms) rows += atom.relation->rows();
-    const Goal goal{body, LanesOf(ExampleSet::Implicit()), outputs, rows / kRowsPerListingWalk};
+    const Goal goal{body, BitmapsOf(ExampleSet::Implicit()), outputs, rows / kRowsPerListingWalk};
     return Solve(goal, limits, [&](const StepInfo& limit) {
       ListStep step;
       RULECOV_RETURN_UNLESS_DONE(PlanListing(limit, bench_, walks_, step));
@@ -84,24 +84,24 @@ class Planner::Stages {
  private:
   struct Goal {
     RuleBody body;
-    ExampleLanes& lanes;
+    ExampleBitmaps& example_bitmaps;
     VariableMask outputs;
-    uint64_t walk_count;  // About how many walks it would start without any table.
+    uint64_t walk_count;  // About how many walks it would start without any bitmap.
   };
 
-  // Walking and making tables race: whenever a walk has cost as much as a declined table would,
-  // the pattern starts again with a larger allowance. Finished tables are kept, so little is lost.
+  // Walking and making bitmaps race: whenever a walk has cost as much as a declined bitmap would,
+  // the rule starts again with a larger allowance. Finished bitmaps are kept, so little is lost.
   // `finish` walks what is left of the body.
   template <typename Finish>
   Outcome Solve(const Goal& goal, const PlanLimits& limits, Finish finish) {
     bench_.strategy = limits.strategy;
     double allowance =
         limits.strategy == Strategy::kAuto
-            ? (kBaseAllowance + kWorkPerCheapestWalk * goal.walk_count) * limits.table_preference
+            ? (kBaseAllowance + kWorkPerCheapestWalk * goal.walk_count) * limits.bitmap_preference
             : limits.work;
     const double work_limit = WorkDone() + limits.work;
     while (true) {
-      bench_.allowance.Start(std::min(allowance, limits.work), limits.table_bytes / 8.0);
+      bench_.allowance.Start(std::min(allowance, limits.work), limits.bitmap_bytes / 8.0);
       Outcome outcome = Reduce(goal);
       const double remaining = work_limit - WorkDone();
       allowance = std::max(allowance, bench_.allowance.cheapest_declined());
@@ -110,58 +110,58 @@ class Planner::Stages {
         outcome = finish(StepInfo{.work = can_buy ? allowance : remaining,
                                   .may_give_up_early = can_buy || limits.will_retry});
       }
-      // A step that was cut short leaves an empty table, which looks like no solution.
+      // A step that was cut short leaves an empty bitmap, which looks like no solution.
       if (bench_.executor.interrupted()) return Outcome::kGaveUp;
       if (outcome != Outcome::kGaveUp || !can_buy) return outcome;
       allowance *= kAllowanceGrowth;
     }
   }
 
-  // Replaces as much of the body by tables as the allowance admits.
+  // Replaces as much of the body by bitmaps as the allowance admits.
   Outcome Reduce(const Goal& goal) {
     RULECOV_RETURN_UNLESS_DONE(Read(goal));
     RULECOV_RETURN_UNLESS_DONE(eliminator_.Run());
-    if (!eliminator_.LeftSparseTables()) return Outcome::kDone;
+    if (!eliminator_.LeftSparseBitmaps()) return Outcome::kDone;
     RULECOV_RETURN_UNLESS_DONE(Read(goal));
     return eliminator_.FoldLeaves();
   }
 
   Outcome Read(const Goal& goal) {
-    bench_.body.Start(goal.lanes, goal.outputs);
+    bench_.body.Start(goal.example_bitmaps, goal.outputs);
     RULECOV_RETURN_UNLESS_DONE(ReadBody(goal.body, bench_));
     if (bench_.strategy != Strategy::kWalk) contexts_.Run();
     return Outcome::kDone;
   }
 
-  double WorkDone() const { return bench_.tables.work_done() + walks_.work_done(); }
+  double WorkDone() const { return bench_.bitmaps.work_done() + walks_.work_done(); }
 
-  ExampleLanes& LanesOf(const ExampleSet& examples) {
+  ExampleBitmaps& BitmapsOf(const ExampleSet& examples) {
     if (examples.serial() != latest_serial_) {
       latest_serial_ = examples.serial();
-      latest_lanes_ =
-          &lanes_
-               .try_emplace(latest_serial_, examples, bench_.executor, bench_.store, bench_.tables)
+      latest_bitmaps_ =
+          &example_bitmaps_
+               .try_emplace(latest_serial_, examples, bench_.executor, bench_.store, bench_.bitmaps)
                .first->second;
     }
-    return *latest_lanes_;
+    return *latest_bitmaps_;
   }
 
   // Brings the solved factors and the leftover sets onto one kind of lanes.
   void Conclude(bool want_bitsets, Coverage& coverage) {
     const Body& body = bench_.body;
-    ExampleLanes& lanes = *body.lanes;
-    const bool by_value = !want_bitsets && lanes.values_identify_examples() &&
+    ExampleBitmaps& example_bitmaps = *body.example_bitmaps;
+    const bool by_value = !want_bitsets && example_bitmaps.values_identify_examples() &&
                           std::ranges::none_of(body.solved, [](const Factor& factor) {
                             return factor.Has(kExampleVariable);
                           });
     NodeList sets;
     const auto add = [&](const Node* set) {
       if (sets.size() + 1 < kMaxOperands) return sets.push_back(set);
-      sets.back() = bench_.tables.And(sets.back(), set);
+      sets.back() = bench_.bitmaps.And(sets.back(), set);
     };
     const auto require_member = [&](const Node* set) {
       if (set->size_is_exact) return;
-      add(bench_.tables.IfAny(set, by_value ? lanes.Values(0) : lanes.All()));
+      add(bench_.bitmaps.IfAny(set, by_value ? example_bitmaps.Values(0) : example_bitmaps.All()));
     };
     for (const uint32_t variable : BitsOf(body.with_set)) require_member(body.sets[variable]);
     for (const Factor& factor : body.solved) {
@@ -169,11 +169,13 @@ class Planner::Stages {
       if (factor.Has(kUnitVariable)) {
         require_member(factor.node);
       } else {
-        add(by_value ? factor.node : lanes.Lift(factor).node);
+        add(by_value ? factor.node : example_bitmaps.Lift(factor).node);
       }
     }
-    Conjoin(sets, by_value ? lanes.SideValues(true) : lanes.Side(true), coverage.positives);
-    Conjoin(sets, by_value ? lanes.SideValues(false) : lanes.Side(false), coverage.negatives);
+    Conjoin(sets, by_value ? example_bitmaps.SideValues(true) : example_bitmaps.Side(true),
+            coverage.positives);
+    Conjoin(sets, by_value ? example_bitmaps.SideValues(false) : example_bitmaps.Side(false),
+            coverage.negatives);
   }
 
   Workbench bench_;
@@ -182,17 +184,17 @@ class Planner::Stages {
   Eliminator eliminator_{bench_};
   WalkPlanner walks_{bench_, eliminator_};
   // An entry is used only while its example set lives, since no later set has its serial.
-  std::pmr::map<uint64_t, ExampleLanes> lanes_{&bench_.executor.memory()};
+  std::pmr::map<uint64_t, ExampleBitmaps> example_bitmaps_{&bench_.executor.memory()};
   uint64_t latest_serial_ = 0;
-  ExampleLanes* latest_lanes_ = nullptr;
+  ExampleBitmaps* latest_bitmaps_ = nullptr;
 };
 
 Planner::Planner(Executor& executor) : stages_(std::make_unique<Stages>(executor)) {}
 Planner::~Planner() = default;
 
-Outcome Planner::Cover(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
+Outcome Planner::Cover(const CheckedBatch& batch, size_t rule, const PlanLimits& limits,
                        Coverage& coverage) {
-  return stages_->Cover(batch, pattern, limits, coverage);
+  return stages_->Cover(batch, rule, limits, coverage);
 }
 
 Outcome Planner::List(const RuleBody& body, VariableMask outputs, const PlanLimits& limits,

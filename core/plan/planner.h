@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "absl/container/inlined_vector.h"
+#include "core/plan/bitmaps/cache_lookups.h"
+#include "core/plan/bitmaps/node.h"
 #include "core/plan/executor.h"
 #include "core/plan/strategy.h"
-#include "core/plan/tables/cache_lookups.h"
-#include "core/plan/tables/node.h"
 #include "core/store/checked_batch.h"
 
 namespace rulecov {
@@ -18,23 +18,23 @@ struct Demand {
   std::span<const Word> subset;
 };
 
-// How much one pattern may cost.
+// How much one rule may cost.
 struct PlanLimits {
   Strategy strategy = Strategy::kAuto;
   double work = 0;
-  // Whether the pattern gets another try with more work, so that giving up early loses nothing.
+  // Whether the rule gets another try with more work, so that giving up early loses nothing.
   bool will_retry = false;
-  // How many times more a table may cost than it could on one core, against walking.
-  double table_preference = 1;
-  // Bounds the tables that a pattern makes by choice. Those it cannot do without, a bit per
+  // How many times more a bitmap may cost than it could on one core, against walking.
+  double bitmap_preference = 1;
+  // Bounds the bitmaps that a rule makes by choice. Those it cannot do without, a bit per
   // example or value each, come on top.
-  size_t table_bytes = 0;
+  size_t bitmap_bytes = 0;
   bool want_bitsets = false;
   // Narrows the walks to some examples. It needs `want_bitsets`.
   const Demand* demand = nullptr;
 };
 
-// What is left to do for a pattern once its steps have run: count the bits of two conjunctions.
+// What is left to do for a rule once its steps have run: count the bits of two conjunctions.
 // With `want_bitsets`, bit i of both stands for example i of the ExampleSet.
 struct Coverage {
   Conjunction positives;
@@ -45,17 +45,17 @@ struct Coverage {
   bool is_partial = false;
 };
 
-// Turns patterns into steps, and gives its executor only those it has not given it before. It
+// Turns rules into steps, and gives its executor only those it has not given it before. It
 // serves one dataset, which must outlive it, and one thread at a time. To free what it remembers,
-// replace it together with the executor's tables. That must also follow a MemoryShortage.
+// replace it together with the executor's bitmaps. That must also follow a MemoryShortage.
 class Planner {
  public:
   explicit Planner(Executor& executor);
   ~Planner();
 
-  // Which examples a pattern covers. `coverage` holds unless it gives up, which it does past
+  // Which examples a rule covers. `coverage` holds unless it gives up, which it does past
   // `limits.work` or if the executor is interrupted.
-  Outcome Cover(const CheckedBatch& batch, size_t pattern, const PlanLimits& limits,
+  Outcome Cover(const CheckedBatch& batch, size_t rule, const PlanLimits& limits,
                 Coverage& coverage);
 
   // Has the executor give `sink` the distinct tuples of some join variables for which a body holds.

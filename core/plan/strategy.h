@@ -9,8 +9,8 @@ enum class Strategy : uint8_t {
   kAuto,      // Whatever costs least.
   kWalk,      // The indexed walk alone, which takes the least memory.
   kSemiJoin,  // Every semi-join reduction, then the walk.
-  kSweep,     // The same, with a sweep before or in place of the walk, and no table for a test.
-  kLanes,     // Bit lanes wherever their tables fit in memory.
+  kSweep,     // The same, with a sweep before or in place of the walk, and no bitmap for a test.
+  kProducts,  // Products wherever their bitmaps fit in memory.
 };
 
 }  // namespace rulecov

@@ -64,13 +64,13 @@ std::strong_ordering CompareOrders(std::span<const DraftAtom> body, uint32_t pos
     if (reach < written_reach || body[index].predicate > written.predicate) continue;
     Renaming next = renaming;
     auto order = next.Read(body[index]) <=> written;
-    if (order == 0) {
+    if (std::is_eq(order)) {
       order = CompareOrders(body, position + 1, unread & ~(1U << index), next,
                             is_as_written && index == position);
     }
     // Another order that gives the same body is a symmetry, and all beside it mirrors what the
     // written order has tried.
-    if (order < 0 || (order == 0 && !is_as_written)) return order;
+    if (std::is_lt(order) || (std::is_eq(order) && !is_as_written)) return order;
   }
   return is_as_written ? std::strong_ordering::equal : std::strong_ordering::greater;
 }
@@ -80,7 +80,7 @@ std::strong_ordering CompareOrders(std::span<const DraftAtom> body, uint32_t pos
 bool IsCanonical(std::span<const DraftAtom> body, uint32_t head_arity) {
   if (std::ranges::find(body, body.back()) != body.end() - 1) return false;
   const auto all = static_cast<uint32_t>((uint64_t{1} << body.size()) - 1);
-  return CompareOrders(body, 0, all, Renaming(head_arity), true) >= 0;
+  return std::is_gteq(CompareOrders(body, 0, all, Renaming(head_arity), true));
 }
 
 bool ComesBefore(const DraftAtom& first, const DraftAtom& second, uint32_t known) {

@@ -163,8 +163,8 @@ FlatBatch Enumerator::Batch() const {
   return flat;
 }
 
-void Enumerator::Record(uint32_t pattern, uint64_t positives, uint64_t negatives) {
-  Node& node = levels_[depth_].nodes[batch_[pattern]];
+void Enumerator::Record(uint32_t rule, uint64_t positives, uint64_t negatives) {
+  Node& node = levels_[depth_].nodes[batch_[rule]];
   node.positives = positives;
   node.negatives = negatives;
   node.is_scored = true;

@@ -10,7 +10,7 @@ namespace rulecov::search {
 
 using DraftBody = std::vector<DraftAtom>;
 
-// Goes through a space shortest first, and hands out the patterns that could still enter the top.
+// Goes through a space shortest first, and hands out the rules that could still enter the top.
 // It makes one pass per body size. A pass is depth first over batches: it holds one batch of each
 // smaller size, whose counts bound those of their extensions.
 class Enumerator {
@@ -22,13 +22,13 @@ class Enumerator {
   bool done() const { return size_ > vocabulary_.max_body; }
 
   // Works for a fraction of a millisecond, and returns whether a batch is ready. It has at most
-  // `room` patterns that were never scored, unless that is 0.
+  // `room` rules that were never scored, unless that is 0.
   bool Advance(uint64_t room);
   // Whether the batch is new to the search, or only wanted again for its bounds.
   bool batch_is_new() const { return depth_ == size_; }
   FlatBatch Batch() const;
   // Takes each count of the batch, in any order; then FinishBatch must be called.
-  void Record(uint32_t pattern, uint64_t positives, uint64_t negatives);
+  void Record(uint32_t rule, uint64_t positives, uint64_t negatives);
   void FinishBatch();
 
   const TopRules<DraftBody>& top() const { return top_; }

@@ -70,12 +70,12 @@ absl::Status SearchJob::ScoreBatch(absl::Duration slice) {
   // A place in this batch would mean nothing to the caller.
   if (!next.ok()) return WithPlace(next.status(), {});
   const ResultChunk& chunk = *next;
-  for (const auto [pattern, positives, negatives] :
-       std::views::zip(chunk.patterns, chunk.positives, chunk.negatives)) {
-    enumerator_.Record(pattern, positives, negatives);
+  for (const auto [rule, positives, negatives] :
+       std::views::zip(chunk.rules, chunk.positives, chunk.negatives)) {
+    enumerator_.Record(rule, positives, negatives);
   }
-  if (!chunk.patterns.empty()) {
-    report_.patterns_by_backend[std::string(chunk.backend)] += chunk.patterns.size();
+  if (!chunk.rules.empty()) {
+    report_.rules_by_backend[std::string(chunk.backend)] += chunk.rules.size();
   }
   if (enumerator_.batch_is_new() && absl::Now() < options_.scoring.deadline) {
     report_.unfinished += chunk.unfinished.size();
@@ -117,7 +117,7 @@ size_t SearchJob::MostBytes(const Dataset& dataset, const SearchOptions& options
   // Start refuses what is larger.
   const size_t max_body = std::min(space.max_body, kMaxBodyAtoms);
   const size_t top = std::min(options.ranking.top, SearchOptions::kMaxTop);
-  // A rule is held as a pattern, as text, and encoded.
+  // A rule is held as a rule, as text, and encoded.
   return 4 * names + 3 * (max_body + 1) * largest_atom * top +
          search::Enumerator::kMaxBatch * (max_body + 2) * kBytesPerAtom;
 }

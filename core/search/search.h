@@ -15,7 +15,7 @@ struct SearchOptions {
 
   SearchSpace space;
   Ranking ranking;
-  // The search is cut short rather than score more patterns than this.
+  // The search is cut short rather than score more rules than this.
   uint64_t max_patterns = ~uint64_t{0};
   // Of these, the work budget, the deadline and the cancellation flag apply.
   ScoreOptions scoring;
@@ -26,7 +26,7 @@ enum class SearchEnd : uint8_t {
   kProvenBest,
   kDeadline,
   kCap,
-  kUnfinished,  // It went through the space, but some patterns ran past their work budget.
+  kUnfinished,  // It went through the space, but some rules ran past their work budget.
 };
 
 struct SearchReport {
@@ -37,8 +37,8 @@ struct SearchReport {
   uint64_t pruned = 0;  // Each with all its extensions, which are not counted.
   uint64_t unfinished = 0;
   std::vector<Signature> missing_relations;
-  // With the shorter patterns that were scored again for their bounds.
-  std::map<std::string, uint64_t> patterns_by_backend;
+  // With the shorter rules that were scored again for their bounds.
+  std::map<std::string, uint64_t> rules_by_backend;
 };
 
 // Finds the best single rules of a space. Like a ScoreJob, it works only inside Next, and one

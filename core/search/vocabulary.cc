@@ -97,13 +97,13 @@ absl::StatusOr<Vocabulary> Vocabulary::Of(const SearchSpace& space, const Datase
 }
 
 Pattern Vocabulary::PatternOf(std::span<const DraftAtom> body) const {
-  Pattern pattern{{head.name}};
-  for (uint32_t i = 0; i < head.arity; ++i) pattern.head.terms.emplace_back(Variable{i});
+  Pattern rule{{head.name}};
+  for (uint32_t i = 0; i < head.arity; ++i) rule.head.terms.emplace_back(Variable{i});
   for (const DraftAtom& draft : body) {
-    Atom& atom = pattern.body.emplace_back(Atom{relations[draft.predicate].name});
+    Atom& atom = rule.body.emplace_back(Atom{relations[draft.predicate].name});
     for (const uint8_t variable : draft.arguments()) atom.terms.emplace_back(Variable{variable});
   }
-  return pattern;
+  return rule;
 }
 
 }  // namespace rulecov::search

@@ -24,8 +24,8 @@ struct FlatAtom {
   Argument arguments[kMaxAtomArity];
 };
 
-// A checked pattern in fixed space: its positive atoms, then its negated ones.
-struct FlatPattern {
+// A checked rule in fixed space: its positive atoms, then its negated ones.
+struct FlatRule {
   uint32_t head_arity;
   uint32_t positive_count;
   uint32_t atom_count;
@@ -36,18 +36,18 @@ struct FlatPattern {
 
 class FlatWalk {
  public:
-  RULECOV_HOST_DEVICE explicit FlatWalk(const FlatPattern& pattern) : pattern_(pattern) {}
+  RULECOV_HOST_DEVICE explicit FlatWalk(const FlatRule& rule) : rule_(rule) {}
 
   // Argument i of the example is `example[i * stride]`.
   RULECOV_HOST_DEVICE bool Covers(const ValueId* example, uint64_t stride) {
-    for (uint32_t i = 0; i < pattern_.head_arity; ++i) values_[i] = example[i * stride];
-    bound_ = (uint64_t{1} << pattern_.head_arity) - 1;
+    for (uint32_t i = 0; i < rule_.head_arity; ++i) values_[i] = example[i * stride];
+    bound_ = (uint64_t{1} << rule_.head_arity) - 1;
     uint32_t depth = 0;
     cursors_[0] = 0;
     while (true) {
-      if (depth == pattern_.positive_count) {
+      if (depth == rule_.positive_count) {
         if (PassesTests()) return true;
-      } else if (BindNextRow(pattern_.atoms[depth], cursors_[depth], newly_bound_[depth])) {
+      } else if (BindNextRow(rule_.atoms[depth], cursors_[depth], newly_bound_[depth])) {
         cursors_[++depth] = 0;
         continue;
       }
@@ -83,14 +83,14 @@ class FlatWalk {
   }
 
   RULECOV_HOST_DEVICE bool PassesTests() {
-    for (uint32_t i = 0; i < pattern_.comparison_count; ++i) {
-      const Comparison& comparison = pattern_.comparisons[i];
+    for (uint32_t i = 0; i < rule_.comparison_count; ++i) {
+      const Comparison& comparison = rule_.comparisons[i];
       if ((ValueOf(comparison.left) == ValueOf(comparison.right)) != comparison.equal) return false;
     }
-    for (uint32_t i = pattern_.positive_count; i < pattern_.atom_count; ++i) {
+    for (uint32_t i = rule_.positive_count; i < rule_.atom_count; ++i) {
       uint32_t cursor = 0;
       uint64_t locals = 0;
-      if (BindNextRow(pattern_.atoms[i], cursor, locals)) {
+      if (BindNextRow(rule_.atoms[i], cursor, locals)) {
         bound_ &= ~locals;
         return false;
       }
@@ -98,7 +98,7 @@ class FlatWalk {
     return true;
   }
 
-  const FlatPattern& pattern_;
+  const FlatRule& rule_;
   uint64_t bound_ = 0;
   ValueId values_[kFirstJoin + kMaxJoinVariables];
   uint32_t cursors_[kMaxBodyAtoms + 1];

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/steps/table_view.h"
+#include "core/steps/bitmap_view.h"
 
-// The steps of a plan, but for the walk. Each is trivially copyable, fills one table whose words
+// The steps of a plan, but for the walk. Each is trivially copyable, fills one bitmap whose words
 // start out undefined, and says here what one item of its work is. Back ends only schedule items.
 namespace rulecov {
 
@@ -18,12 +18,12 @@ struct ScanStep {
     uint32_t column;
   };
 
-  TableView out;
+  BitmapView out;
   IndexView index;  // With no block it is the identity: every column of row i holds i.
   RowRange rows;
   SetView driver;  // Absent when it has no words.
   uint8_t out_columns[kMaxDimensions];
-  bool complement;  // Start from a full table, and clear the rows' bits.
+  bool complement;  // Start from a full bitmap, and clear the rows' bits.
   uint32_t filter_count;
   Filter filters[kMaxOperands];
 
@@ -48,7 +48,7 @@ struct ScanStep {
   }
 };
 
-// Copies a table onto other lanes: those of another of its dimensions, or those of the examples.
+// Copies a bitmap onto other lanes: those of another of its dimensions, or those of the examples.
 //   out(B,example) :- head(example,A), in(A,B).
 struct GatherStep {
   // Where one coordinate of `in` comes from.
@@ -57,8 +57,8 @@ struct GatherStep {
     uint32_t dimension;     // Otherwise, this coordinate of `out`.
   };
 
-  TableView out;
-  TableView in;
+  BitmapView out;
+  BitmapView in;
   Source sources[kMaxDimensions];
 
   // A key of `out` has the window of the dimension of `in` that it feeds. `keys` is from
@@ -67,13 +67,13 @@ struct GatherStep {
     return in.Holds([&](uint32_t i) {
       const Source& source = sources[i];
       if (source.column != nullptr) return source.column[lane];
-      if (source.dimension == out.lane) return lane;
+      if (source.dimension == out.lane_dimension) return lane;
       return out.windows[source.dimension].first + keys[source.dimension];
     });
   }
 };
 
-// Bit lanes: eliminates one variable X for all lanes L at once.
+// Eliminates one variable X for all lanes L at once.
 //   out(K,L) :- tag(K,X,L), tag(X,L), guard(K,X).
 // A row of `out` is the OR, over the values of X that all guards hold, of the AND of the tags'
 // rows. Operands are offset so that index 0 of every dimension lines up with `out` and `values`.
@@ -85,7 +85,7 @@ struct ProductStep {
   };
   using Starts = const Word* [kMaxOperands];
 
-  TableView out;
+  BitmapView out;
   Window values;
   uint32_t tag_count;  // At least 1. The guards follow the tags.
   uint32_t operand_count;
@@ -127,7 +127,7 @@ struct ProductStep {
   }
 };
 
-// The last step of a pattern: the AND of some sets over the words they share, to count or copy.
+// The last step of a rule: the AND of some sets over the words they share, to count or copy.
 struct Conjunction {
   uint32_t first_word = 0;
   uint32_t word_count = 0;

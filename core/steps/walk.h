@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/steps/table_view.h"
+#include "core/steps/bitmap_view.h"
 #include "core/store/rule.h"
 
 // The indexed iterative walk, for host and device: backtracking with fixed state, one variable a
@@ -11,7 +11,7 @@ namespace rulecov {
 struct WalkProbe {
   enum class Kind : uint8_t {
     kRows,      // Some row of `index` starts with the variables.
-    kTable,     // `table` holds them.
+    kBitmap,    // `bitmap` holds them.
     kSame,      // The two variables are equal.
     kConstant,  // The one variable is `constant`.
   };
@@ -29,7 +29,7 @@ struct WalkProbe {
   uint8_t variables[kMaxAtomArity];
   ValueId constant;
   IndexView index;
-  TableView table;
+  BitmapView bitmap;
 };
 
 struct WalkLevel {
@@ -51,7 +51,7 @@ struct WalkLevel {
 
 // out(lane) :- candidates(lane), the levels have a solution. `out` has the candidates' window.
 struct WalkStep {
-  TableView out;
+  BitmapView out;
   SetView candidates;
   const WalkLevel* levels;
   const WalkProbe* probes;
@@ -78,10 +78,12 @@ struct NoDeadEnds {
   RULECOV_HOST_DEVICE static void Add(uint32_t /*level*/, ValueId /*value*/) {}
 };
 
-enum class WalkOutcome : uint8_t { kFound, kExhausted, kOutOfFuel };
+enum class WalkOutcome : uint8_t { kFound, kExhausted, kOutOfWork };
 
-// About how many nanoseconds of one core a unit of a walker's fuel stands for.
-inline constexpr uint32_t kWorkPerFuel = 6;
+// The work of trying one value, or of one probe.
+inline constexpr uint32_t kWorkPerTest = 6;
+// Passing over a cache line of a set without members costs about the same.
+inline constexpr uint32_t kIdsSkippedPerTest = 8 * kWordBits;
 
 class Walker {
  public:
@@ -103,18 +105,18 @@ class Walker {
              range.begin + static_cast<uint32_t>(size * (share.index + 1) / share.count)};
   }
 
-  // Burns `fuel` until it finds a solution or there is none. After kOutOfFuel, a call with more
-  // fuel goes on. `dead_ends` must be empty when a lane starts.
+  // Spends `work` until it finds a solution or there is none. After kOutOfWork, a call with more
+  // work goes on. `dead_ends` must be empty when a lane starts.
   template <typename DeadEnds>
-  RULECOV_HOST_DEVICE WalkOutcome Run(int64_t& fuel, DeadEnds& dead_ends) {
+  RULECOV_HOST_DEVICE WalkOutcome Run(int64_t& work, DeadEnds& dead_ends) {
     const auto level_count = static_cast<int32_t>(step_.level_count);
     while (depth_ >= 0) {
       if (depth_ == level_count) return WalkOutcome::kFound;
       const WalkLevel& level = step_.levels[depth_];
-      if (Advance(level, cursors_[depth_], fuel, [](ValueId /*value*/) { return true; })) {
+      if (Advance(level, cursors_[depth_], work, [](ValueId /*value*/) { return true; })) {
         if (++depth_ < level_count) Enter(dead_ends);
       } else if (!cursors_[depth_].range.empty()) {
-        return WalkOutcome::kOutOfFuel;
+        return WalkOutcome::kOutOfWork;
       } else {
         if (level.memo_variable != WalkLevel::kNoMemo) {
           dead_ends.Add(depth_, values_[level.memo_variable]);
@@ -127,11 +129,11 @@ class Walker {
 
   // After kFound, makes Run look for solutions that differ at `level` or in what it depends on.
   RULECOV_HOST_DEVICE void Resume(uint32_t level) { depth_ = static_cast<int32_t>(level); }
-  // The same for the last level, whose further values go to `visit` for as long as fuel lasts.
+  // The same for the last level, whose further values go to `visit` for as long as work is left.
   template <typename Visit>
-  RULECOV_HOST_DEVICE void ListLastLevel(int64_t& fuel, Visit visit) {
+  RULECOV_HOST_DEVICE void ListLastLevel(int64_t& work, Visit visit) {
     Resume(step_.level_count - 1);
-    Advance(step_.levels[depth_], cursors_[depth_], fuel, [&](ValueId value) {
+    Advance(step_.levels[depth_], cursors_[depth_], work, [&](ValueId value) {
       visit(value);
       return false;
     });
@@ -174,9 +176,9 @@ class Walker {
   }
 
   // Binds the level's values that pass until `accept` takes one. Returns false at the end of the
-  // values or the fuel. It works on copies, which stay in registers.
+  // values or the work. It works on copies, which stay in registers.
   template <typename Accept>
-  RULECOV_HOST_DEVICE bool Advance(const WalkLevel& level, Cursor& cursor, int64_t& fuel,
+  RULECOV_HOST_DEVICE bool Advance(const WalkLevel& level, Cursor& cursor, int64_t& work,
                                    Accept accept) {
     const WalkProbe* driver = cursor.driver != kNoDriver ? step_.probes + cursor.driver : nullptr;
     const ValueId* column = driver != nullptr ? driver->index.column(driver->length - 1) : nullptr;
@@ -184,10 +186,10 @@ class Walker {
     const uint32_t probe_count = level.end_probes - level.first_probe - (column != nullptr ? 1 : 0);
     RowRange& driver_rows = slots_[driver != nullptr ? driver->to_slot : WalkProbe::kNoSlot];
     RowRange range = cursor.range;
-    int64_t left = fuel;
+    int64_t left = work;
     bool accepted = false;
     while (!accepted && !range.empty() && left > 0) {
-      --left;
+      left -= kWorkPerTest;
       ValueId value = range.begin;
       if (column != nullptr) {
         value = column[range.begin];
@@ -197,7 +199,7 @@ class Walker {
         if (set.words != nullptr && !set.Holds(value)) continue;
       } else {
         if (set.words != nullptr) value = set.NextFrom(value, range.end);
-        left -= (value - range.begin) / (8 * kWordBits);
+        left -= (value - range.begin) / kIdsSkippedPerTest * kWorkPerTest;
         range.begin = value + 1;
         if (value >= range.end) break;
       }
@@ -206,14 +208,14 @@ class Walker {
         repeats |= values_[LowestBit(mask)] == value;
       }
       values_[level.variable] = value;
-      left -= probe_count;
+      left -= probe_count * kWorkPerTest;
       accepted =
           !repeats &&
           (probe_count == 0 || AllPass(level.first_probe, level.end_probes, cursor.driver)) &&
           accept(value);
     }
     cursor.range = range;
-    fuel = left;
+    work = left;
     return accepted;
   }
 
@@ -234,7 +236,7 @@ class Walker {
       slots_[probe.to_slot] = rows;
       return !rows.empty();
     }
-    if (probe.kind == WalkProbe::Kind::kTable) return probe.table.Holds(value);
+    if (probe.kind == WalkProbe::Kind::kBitmap) return probe.bitmap.Holds(value);
     return value(0) == (probe.kind == WalkProbe::Kind::kSame ? value(1) : probe.constant);
   }
 

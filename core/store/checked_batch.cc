@@ -15,7 +15,7 @@
 namespace rulecov {
 namespace {
 
-// Stands for a binding code that no pattern could accept, until a pattern that uses it is refused.
+// Stands for a binding code that no rule could accept, until a rule that uses it is refused.
 constexpr Argument kReservedCode = kFirstConstant - 1;
 constexpr Argument kHeadIndexTooLarge = kFirstConstant - 2;
 constexpr Argument kJoinIndexTooLarge = kFirstConstant - 3;
@@ -56,8 +56,8 @@ class BatchChecker {
       batch_->relations_.push_back(batch_->dataset_->FindRelation(signature));
     }
     batch_->examples_.reserve(flat_.size());
-    for (uint32_t pattern = 0; pattern < flat_.size(); ++pattern) {
-      RULECOV_RETURN_IF_ERROR(CheckPattern(pattern));
+    for (uint32_t rule = 0; rule < flat_.size(); ++rule) {
+      RULECOV_RETURN_IF_ERROR(CheckRule(rule));
     }
     return std::move(batch_);
   }
@@ -135,90 +135,89 @@ class BatchChecker {
   }
 
   absl::Status GroupComparisons() {
-    const std::vector<uint32_t>& patterns = flat_.comparison_patterns;
-    if (patterns.empty()) return absl::OkStatus();
-    if (!std::ranges::is_sorted(patterns) || patterns.back() >= flat_.size()) {
+    const std::vector<uint32_t>& rules = flat_.comparison_patterns;
+    if (rules.empty()) return absl::OkStatus();
+    if (!std::ranges::is_sorted(rules) || rules.back() >= flat_.size()) {
       return Refuse(reason::kOffsetOutOfRange,
                     "comparisons must name patterns of the batch, in ascending order");
     }
     std::vector<uint32_t>& starts = batch_->comparison_starts_;
     starts.resize(flat_.size() + 1);
-    for (size_t i = 0; i < patterns.size(); ++i) {
+    for (size_t i = 0; i < rules.size(); ++i) {
       const uint32_t offset = flat_.comparison_offsets[i];
       if (!Fits(offset, 2, flat_.binding_codes.size())) {
         return Refuse(reason::kOffsetOutOfRange, "a comparison lies outside the binding codes",
-                      {patterns[i]});
+                      {rules[i]});
       }
       if (flat_.comparison_kinds[i] > FlatBatch::kEqual) {
-        return Refuse(reason::kInvalidComparison, "a comparison has an unknown kind",
-                      {patterns[i]});
+        return Refuse(reason::kInvalidComparison, "a comparison has an unknown kind", {rules[i]});
       }
       batch_->comparisons_.push_back({flat_.binding_codes[offset], flat_.binding_codes[offset + 1],
                                       flat_.comparison_kinds[i] == FlatBatch::kEqual});
-      ++starts[patterns[i] + 1];
+      ++starts[rules[i] + 1];
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     return absl::OkStatus();
   }
 
-  absl::Status CheckPattern(uint32_t pattern) {
-    const std::span<const Comparison> comparisons = batch_->comparisons(pattern);
-    const PatternShape shape{flat_.head_arities[pattern], flat_.body_lengths[pattern],
-                             flat_.join_counts[pattern], comparisons.size()};
-    RULECOV_RETURN_IF_ERROR(CheckShape(shape, pattern));
-    if (!Fits(flat_.body_offsets[pattern], shape.atoms, flat_.atom_slots.size())) {
-      return Refuse(reason::kOffsetOutOfRange, "the body lies outside the atoms", {pattern});
+  absl::Status CheckRule(uint32_t rule) {
+    const std::span<const Comparison> comparisons = batch_->comparisons(rule);
+    const PatternShape shape{flat_.head_arities[rule], flat_.body_lengths[rule],
+                             flat_.join_counts[rule], comparisons.size()};
+    RULECOV_RETURN_IF_ERROR(CheckShape(shape, rule));
+    if (!Fits(flat_.body_offsets[rule], shape.atoms, flat_.atom_slots.size())) {
+      return Refuse(reason::kOffsetOutOfRange, "the body lies outside the atoms", {rule});
     }
     const uint64_t head = (1ULL << shape.head_arity) - 1;
     const uint64_t declared = head | ((1ULL << shape.join_variables) - 1) << kFirstJoin;
     uint64_t bound = 0;
     for (uint32_t position = 0; position < shape.atoms; ++position) {
-      const uint32_t index = flat_.body_offsets[pattern] + position;
-      if (!IsResolved(index)) return RefuseAtom(pattern, position);
-      const RuleAtom atom = batch_->atom(pattern, position);
+      const uint32_t index = flat_.body_offsets[rule] + position;
+      if (!IsResolved(index)) return RefuseAtom(rule, position);
+      const RuleAtom atom = batch_->atom(rule, position);
       uint64_t used = 0;
       for (uint32_t i = 0; i < flat_.atom_arities[index]; ++i)
         used |= VariableBit(atom.arguments[i]);
-      if ((used & ~declared) != 0) return RefuseVariable(used & ~declared, {pattern, position});
+      if ((used & ~declared) != 0) return RefuseVariable(used & ~declared, {rule, position});
       if (!atom.negated) bound |= used;
     }
     for (const Comparison& comparison : comparisons) {
       const uint64_t used = VariableBit(comparison.left) | VariableBit(comparison.right);
-      if ((used & ~declared) != 0) return RefuseVariable(used & ~declared, {pattern});
+      if ((used & ~declared) != 0) return RefuseVariable(used & ~declared, {rule});
       if ((used & ~(comparison.equal ? head : head | bound)) != 0) {
         return Refuse(reason::kInvalidComparison,
                       comparison.equal
                           ? "an equality may compare only head positions and constants"
                           : "an inequality uses a variable that neither the head nor a positive "
                             "atom binds",
-                      {pattern});
+                      {rule});
       }
     }
-    if (!flat_.head_slots.empty() && flat_.head_slots[pattern] >= flat_.head_names.size()) {
+    if (!flat_.head_slots.empty() && flat_.head_slots[rule] >= flat_.head_names.size()) {
       return Refuse(reason::kUnknownSlot,
-                    absl::StrCat("unknown head slot ", flat_.head_slots[pattern]), {pattern});
+                    absl::StrCat("unknown head slot ", flat_.head_slots[rule]), {rule});
     }
     switch (batch_->purpose_) {
       case CheckedBatch::Purpose::kCoverage:
-        return PickExamples(pattern);
+        return PickExamples(rule);
       case CheckedBatch::Purpose::kMeasures:
-        return PickHeadRelation(pattern);
+        return PickHeadRelation(rule);
       case CheckedBatch::Purpose::kListing:
-        return CheckListable(pattern, head & ~bound);
+        return CheckListable(rule, head & ~bound);
     }
     std::unreachable();
   }
 
-  absl::Status CheckListable(uint32_t pattern, uint64_t unbound) const {
-    if (flat_.head_arities[pattern] + flat_.join_counts[pattern] > kMaxPlanJoinVariables) {
+  absl::Status CheckListable(uint32_t rule, uint64_t unbound) const {
+    if (flat_.head_arities[rule] + flat_.join_counts[rule] > kMaxPlanJoinVariables) {
       return Refuse(
           reason::kTooManyJoinVariables,
           absl::StrCat("listing allows ", kMaxPlanJoinVariables, " variables with the head's"),
-          {pattern});
+          {rule});
     }
     // A position that equals a constant or a bound position is bound too.
     for (uint64_t before = 0; std::exchange(before, unbound) != unbound;) {
-      for (const auto [left, right, equal] : batch_->comparisons(pattern)) {
+      for (const auto [left, right, equal] : batch_->comparisons(rule)) {
         if (equal && (VariableBit(left) & unbound) == 0) unbound &= ~VariableBit(right);
         if (equal && (VariableBit(right) & unbound) == 0) unbound &= ~VariableBit(left);
       }
@@ -227,7 +226,7 @@ class BatchChecker {
     return Refuse(reason::kUnboundHead,
                   absl::StrCat("no positive atom binds argument ", std::countr_zero(unbound) + 1,
                                " of the head"),
-                  {pattern});
+                  {rule});
   }
 
   bool IsResolved(uint32_t atom) const {
@@ -239,12 +238,12 @@ class BatchChecker {
   }
 
   // Says why IsResolved is false.
-  absl::Status RefuseAtom(uint32_t pattern, uint32_t position) const {
-    const Place place{pattern, position};
-    const uint32_t atom = flat_.body_offsets[pattern] + position;
+  absl::Status RefuseAtom(uint32_t rule, uint32_t position) const {
+    const Place place{rule, position};
+    const uint32_t atom = flat_.body_offsets[rule] + position;
     const uint32_t slot = flat_.atom_slots[atom];
     const uint32_t arity = flat_.atom_arities[atom];
-    RULECOV_RETURN_IF_ERROR(CheckAtomArity(arity, pattern, position));
+    RULECOV_RETURN_IF_ERROR(CheckAtomArity(arity, rule, position));
     if (slot >= flat_.relations.size()) {
       return Refuse(reason::kUnknownSlot, absl::StrCat("unknown relation slot ", slot), place);
     }
@@ -274,42 +273,42 @@ class BatchChecker {
     return Refuse(reason::kJoinIndexOutOfRange, "a join variable is past the join count", place);
   }
 
-  Signature HeadOf(uint32_t pattern) const {
-    return {flat_.head_slots.empty() ? "" : flat_.head_names[flat_.head_slots[pattern]],
-            flat_.head_arities[pattern]};
+  Signature HeadOf(uint32_t rule) const {
+    return {flat_.head_slots.empty() ? "" : flat_.head_names[flat_.head_slots[rule]],
+            flat_.head_arities[rule]};
   }
 
-  absl::Status PickHeadRelation(uint32_t pattern) {
-    const Signature head = HeadOf(pattern);
+  absl::Status PickHeadRelation(uint32_t rule) {
+    const Signature head = HeadOf(rule);
     if (head.arity != 2) {
       return Refuse(reason::kArityMismatch,
                     absl::StrCat("measures need a head with 2 arguments, not ", head.arity),
-                    {pattern});
+                    {rule});
     }
     const Relation* relation = batch_->dataset_->FindRelation(head);
-    if (relation == nullptr) return RefuseRelation(head, {pattern});
+    if (relation == nullptr) return RefuseRelation(head, {rule});
     batch_->heads_.push_back(relation);
     return absl::OkStatus();
   }
 
-  absl::Status PickExamples(uint32_t pattern) {
+  absl::Status PickExamples(uint32_t rule) {
     const auto head_of = [&](uint32_t index) {
       return std::pair(flat_.head_arities[index],
                        flat_.head_slots.empty() ? 0 : flat_.head_slots[index]);
     };
-    if (pattern > 0 && head_of(pattern) == head_of(pattern - 1)) {
+    if (rule > 0 && head_of(rule) == head_of(rule - 1)) {
       batch_->examples_.push_back(batch_->examples_.back());
       return absl::OkStatus();
     }
-    const ExampleSet*& examples = examples_by_head_[head_of(pattern)];
+    const ExampleSet*& examples = examples_by_head_[head_of(rule)];
     if (examples == nullptr) {
-      RULECOV_ASSIGN_OR_RETURN(examples, FindExamples(HeadOf(pattern), pattern));
+      RULECOV_ASSIGN_OR_RETURN(examples, FindExamples(HeadOf(rule), rule));
     }
     batch_->examples_.push_back(examples);
     return absl::OkStatus();
   }
 
-  absl::StatusOr<const ExampleSet*> FindExamples(const Signature& head, uint32_t pattern) const {
+  absl::StatusOr<const ExampleSet*> FindExamples(const Signature& head, uint32_t rule) const {
     if (head.arity == 0) return &ExampleSet::Implicit();
     const auto& sets =
         batch_->has_own_examples() ? *batch_->own_examples_ : batch_->dataset_->examples();
@@ -318,7 +317,7 @@ class BatchChecker {
       return Refuse(
           reason::kUnknownExampleSet,
           absl::StrCat("there are no examples of ", head.ToString(), HintAmong(sets, head)),
-          {pattern});
+          {rule});
     }
     const auto fits = [&](const auto& entry) { return entry.first.arity == head.arity; };
     const auto count = std::ranges::count_if(sets, fits);
@@ -326,7 +325,7 @@ class BatchChecker {
     return Refuse(
         reason::kUnknownExampleSet,
         absl::StrCat("the head has no name, and ", count, " example sets have arity ", head.arity),
-        {pattern});
+        {rule});
   }
 
   std::shared_ptr<CheckedBatch> batch_;

@@ -18,7 +18,7 @@ class CheckedBatch {
  public:
   enum class Purpose : uint8_t { kCoverage, kMeasures, kListing };
 
-  // Refuses with a reason from core/rule/reasons.h that names the pattern and atom. If the request
+  // Refuses with a reason from core/rule/reasons.h that names the rule and atom. If the request
   // brings `own_examples`, their example sets take the place of the dataset's.
   static absl::StatusOr<std::shared_ptr<const CheckedBatch>> Check(
       FlatBatch flat, std::shared_ptr<const Dataset> dataset,
@@ -42,29 +42,29 @@ class CheckedBatch {
   // The value of an id of the dataset, or of a constant that only this batch has.
   ValueView ValueOf(ValueId id) const;
 
-  uint32_t head_arity(size_t pattern) const { return flat_.head_arities[pattern]; }
-  const ExampleSet& examples(size_t pattern) const {
+  uint32_t head_arity(size_t rule) const { return flat_.head_arities[rule]; }
+  const ExampleSet& examples(size_t rule) const {
     RULECOV_REQUIRE(purpose_ == Purpose::kCoverage);
-    return *examples_[pattern];
+    return *examples_[rule];
   }
-  const Relation& head(size_t pattern) const {
+  const Relation& head(size_t rule) const {
     RULECOV_REQUIRE(purpose_ == Purpose::kMeasures);
-    return *heads_[pattern];
+    return *heads_[rule];
   }
 
-  uint32_t atom_count(size_t pattern) const { return flat_.body_lengths[pattern]; }
+  uint32_t atom_count(size_t rule) const { return flat_.body_lengths[rule]; }
 
-  RuleAtom atom(size_t pattern, uint32_t position) const {
-    const uint32_t atom = flat_.body_offsets[pattern] + position;
+  RuleAtom atom(size_t rule, uint32_t position) const {
+    const uint32_t atom = flat_.body_offsets[rule] + position;
     return {relations_[flat_.atom_slots[atom]],
             flat_.binding_codes.data() + flat_.binding_offsets[atom],
             !negated_.empty() && negated_[atom]};
   }
 
-  std::span<const Comparison> comparisons(size_t pattern) const {
+  std::span<const Comparison> comparisons(size_t rule) const {
     if (comparisons_.empty()) return {};
-    return {comparisons_.data() + comparison_starts_[pattern],
-            comparisons_.data() + comparison_starts_[pattern + 1]};
+    return {comparisons_.data() + comparison_starts_[rule],
+            comparisons_.data() + comparison_starts_[rule + 1]};
   }
 
  private:
@@ -77,8 +77,8 @@ class CheckedBatch {
   ValueTable new_values_;  // Those that the dataset lacks.
   std::unique_ptr<std::map<Signature, ExampleSet>> own_examples_;
   std::vector<const Relation*> relations_;   // By slot.
-  std::vector<const ExampleSet*> examples_;  // By pattern.
-  std::vector<const Relation*> heads_;       // By pattern.
+  std::vector<const ExampleSet*> examples_;  // By rule.
+  std::vector<const Relation*> heads_;       // By rule.
   std::vector<bool> negated_;                // By atom; empty if none is.
   std::vector<Comparison> comparisons_;
   std::vector<uint32_t> comparison_starts_;

@@ -9,7 +9,7 @@ namespace rulecov {
 
 class Relation;
 
-// An argument of a checked pattern: a head position, then the join variables, then constants.
+// An argument of a checked rule: a head position, then the join variables, then constants.
 using Argument = uint32_t;
 
 inline constexpr Argument kFirstJoin = kMaxHeadArity;

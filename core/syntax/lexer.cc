@@ -115,7 +115,8 @@ void Lexer::ReadQuoted(char quote) {
   }
   const std::string_view last = text_.substr(run, at_++ - run);
   token_.kind = quote == '"' ? TokenKind::kString : TokenKind::kQuotedName;
-  token_.text = run == first ? last : Keep(std::move(decoded.append(last)));
+  if (run != first) decoded += last;
+  token_.text = run == first ? last : Keep(std::move(decoded));
   if (Utf8Prefix(token_.text) != token_.text.size()) Fail(kNotUtf8);
 }
 

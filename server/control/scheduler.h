@@ -14,7 +14,7 @@ namespace rulecov {
 // nothing from one thread to another. Turns go by start-time fair queueing: a new call goes ahead
 // of those that have had their share. Thread-safe.
 //
-// A call ends its turn even in the middle of a hard pattern. Some work cannot, such as sorting an
+// A call ends its turn even in the middle of a hard rule. Some work cannot, such as sorting an
 // index. A turn that overruns stops holding up the queue, so the operating system shares the cores,
 // and its call waits the longer for its next.
 class Scheduler {

@@ -37,11 +37,11 @@ class Round {
     if (batch_ == nullptr) RULECOV_RETURN_IF_ERROR(Start());
     while (!jobs_.empty()) {
       RULECOV_ASSIGN_OR_RETURN(ResultChunk chunk, jobs_.front()->Next(kTimeSlice));
-      call_.service().metrics().CountPatterns(chunk.backend, chunk.patterns.size(),
-                                              chunk.unfinished.size());
+      call_.service().metrics().CountRules(chunk.backend, chunk.rules.size(),
+                                           chunk.unfinished.size());
       questions_->Add(std::move(chunk));
       if (!jobs_.front()->done()) {
-        // Or a hard pattern in one job could use up the time of the other.
+        // Or a hard rule in one job could use up the time of the other.
         std::swap(jobs_.front(), jobs_.back());
         break;
       }

@@ -9,7 +9,7 @@
 namespace rulecov {
 namespace {
 
-constexpr size_t kMeasureBytesPerPattern = 44;
+constexpr size_t kMeasureBytesPerRule = 44;
 
 // Where no value is an integer, digits in a rule can only mean the symbol.
 RuleDialect DialectFor(const Dictionary& values) {
@@ -17,19 +17,19 @@ RuleDialect DialectFor(const Dictionary& values) {
 }
 
 size_t AppendMeasures(const ResultChunk& chunk, v1::MeasureResponse& response) {
-  for (const auto [pattern, measures] : std::views::zip(chunk.patterns, chunk.measures)) {
+  for (const auto [rule, measures] : std::views::zip(chunk.rules, chunk.measures)) {
     if (measures.stopped) {
-      response.add_stopped(pattern);
+      response.add_stopped(rule);
       continue;
     }
-    response.add_patterns(pattern);
+    response.add_patterns(rule);
     response.add_supports(measures.support);
     response.add_body_sizes(measures.body_size);
     response.add_pca_body_sizes(measures.pca_body_size);
     response.add_head_sizes(measures.head_size);
   }
   response.mutable_unfinished()->Add(chunk.unfinished.begin(), chunk.unfinished.end());
-  return (chunk.patterns.size() + chunk.unfinished.size()) * kMeasureBytesPerPattern;
+  return (chunk.rules.size() + chunk.unfinished.size()) * kMeasureBytesPerRule;
 }
 
 }  // namespace
@@ -51,9 +51,9 @@ absl::Status HandleMeasure(Call& call) {
     call.Discard(request);
     RULECOV_ASSIGN_OR_RETURN(auto batch,
                              CheckedBatch::CheckForMeasures(std::move(flat), lease->dataset));
-    RULECOV_RETURN_IF_ERROR(batch_memory.Grow(batch->size() * kJobBytesPerPattern));
+    RULECOV_RETURN_IF_ERROR(batch_memory.Grow(batch->size() * kJobBytesPerRule));
     // As a chunk, as a message, and encoded.
-    RULECOV_RETURN_IF_ERROR(reply_memory.Grow(3 * batch->size() * kMeasureBytesPerPattern));
+    RULECOV_RETURN_IF_ERROR(reply_memory.Grow(3 * batch->size() * kMeasureBytesPerRule));
     return call.service().backend().Start(std::move(batch), options);
   };
   return StreamResults<v1::MeasureResponse>(call, start, AppendMeasures);

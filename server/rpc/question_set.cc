@@ -54,7 +54,7 @@ absl::Status RefuseQuestion(int index, std::string_view cause, const Place& plac
 
 }  // namespace
 
-absl::Status QuestionSet::AssignPatterns() {
+absl::Status QuestionSet::AssignRules() {
   owners_.reserve(batch_.size());
   for (int index = 0; index < questions_.size(); ++index) {
     const v1::Question& question = questions_[index];
@@ -68,9 +68,9 @@ absl::Status QuestionSet::AssignPatterns() {
     if (question.of_negatives() && batch_.examples(first).arity() == 0) {
       return RefuseQuestion(index, "is about negatives, but a query has none", {first});
     }
-    for (uint32_t pattern = first; pattern < first + count; ++pattern) {
-      if (&batch_.examples(pattern) != &batch_.examples(first)) {
-        return RefuseQuestion(index, "has rules with different heads", {pattern});
+    for (uint32_t rule = first; rule < first + count; ++rule) {
+      if (&batch_.examples(rule) != &batch_.examples(first)) {
+        return RefuseQuestion(index, "has rules with different heads", {rule});
       }
       owners_.push_back(index);
     }
@@ -83,51 +83,51 @@ absl::Status QuestionSet::AssignPatterns() {
 absl::Status QuestionSet::Reserve(size_t max_bitset_bytes, Reservation& memory) const {
   // Questions and subsets are held by two jobs and their options; bitsets as results, as a message,
   // and encoded.
-  constexpr size_t kBytesPerPattern = 512;
+  constexpr size_t kBytesPerRule = 512;
   constexpr size_t kCopies = 4;
   size_t subset_bytes = 0;
   size_t bitset_bytes = 0;
-  for (uint32_t pattern = 0; pattern < batch_.size(); ++pattern) {
-    const v1::Question& question = QuestionOf(pattern);
+  for (uint32_t rule = 0; rule < batch_.size(); ++rule) {
+    const v1::Question& question = QuestionOf(rule);
     subset_bytes += question.subset().size();
-    if (NeedsBitsets(question)) bitset_bytes += batch_.examples(pattern).size() / 8;
+    if (NeedsBitsets(question)) bitset_bytes += batch_.examples(rule).size() / 8;
   }
   if (bitset_bytes > max_bitset_bytes) {
     return Refuse(reason::kMessageTooLarge,
                   absl::StrCat("these questions need ", bitset_bytes, " bytes of bitsets, but the ",
                                "limit is ", max_bitset_bytes, "; ask fewer at a time"));
   }
-  return memory.Grow(kBytesPerPattern * batch_.size() + kCopies * (subset_bytes + bitset_bytes));
+  return memory.Grow(kBytesPerRule * batch_.size() + kCopies * (subset_bytes + bitset_bytes));
 }
 
 absl::StatusOr<std::vector<ScoreOptions>> QuestionSet::Plan(const ScoreOptions& common,
                                                             size_t max_bitset_bytes,
                                                             Reservation& memory) {
-  RULECOV_RETURN_IF_ERROR(AssignPatterns());
+  RULECOV_RETURN_IF_ERROR(AssignRules());
   RULECOV_RETURN_IF_ERROR(Reserve(max_bitset_bytes, memory));
   unions_.resize(questions_.size());
-  // A job makes bitsets for all its patterns or for none.
+  // A job makes bitsets for all its rules or for none.
   std::vector<ScoreOptions> jobs(2, common);
   jobs.front().mode = QuestionMode{.want_bitsets = true};
   jobs.back().mode = QuestionMode{.want_bitsets = false};
-  for (uint32_t pattern = 0; pattern < batch_.size(); ++pattern) {
-    const v1::Question& question = QuestionOf(pattern);
+  for (uint32_t rule = 0; rule < batch_.size(); ++rule) {
+    const v1::Question& question = QuestionOf(rule);
     ScoreOptions& job = NeedsBitsets(question) ? jobs.front() : jobs.back();
-    job.patterns.push_back(pattern);
+    job.rules.push_back(rule);
     std::vector<Question>& questions = std::get<QuestionMode>(job.mode).questions;
     questions.resize(batch_.size());
-    questions[pattern] = {!question.of_negatives(), LimitOf(question)};
-    if (question.has_subset()) questions[pattern].subset = question.subset();
+    questions[rule] = {!question.of_negatives(), LimitOf(question)};
+    if (question.has_subset()) questions[rule].subset = question.subset();
   }
-  std::erase_if(jobs, [](const ScoreOptions& job) { return job.patterns.empty(); });
+  std::erase_if(jobs, [](const ScoreOptions& job) { return job.rules.empty(); });
   return jobs;
 }
 
 void QuestionSet::Add(ResultChunk&& chunk) {
-  for (const uint32_t pattern : chunk.unfinished) unions_[owners_[pattern]].is_partial = true;
-  for (size_t i = 0; i < chunk.patterns.size(); ++i) {
-    const bool negatives = QuestionOf(chunk.patterns[i]).of_negatives();
-    Union& known = unions_[owners_[chunk.patterns[i]]];
+  for (const uint32_t rule : chunk.unfinished) unions_[owners_[rule]].is_partial = true;
+  for (size_t i = 0; i < chunk.rules.size(); ++i) {
+    const bool negatives = QuestionOf(chunk.rules[i]).of_negatives();
+    Union& known = unions_[owners_[chunk.rules[i]]];
     known.largest_count =
         std::max(known.largest_count, negatives ? chunk.negatives[i] : chunk.positives[i]);
     if (chunk.positive_bits.empty()) continue;

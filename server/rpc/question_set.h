@@ -21,7 +21,7 @@ class QuestionSet {
   QuestionSet(const Questions& questions, const CheckedBatch& batch)
       : questions_(questions), batch_(batch) {}
 
-  // Returns the jobs to run, each a copy of `common` with some of the patterns. Grows `memory` to
+  // Returns the jobs to run, each a copy of `common` with some of the rules. Grows `memory` to
   // cover them and the answers, whose bitsets may take `max_bitset_bytes`.
   absl::StatusOr<std::vector<ScoreOptions>> Plan(const ScoreOptions& common,
                                                  size_t max_bitset_bytes, Reservation& memory);
@@ -39,15 +39,15 @@ class QuestionSet {
     bool is_partial = false;
   };
 
-  absl::Status AssignPatterns();
+  absl::Status AssignRules();
   absl::Status Reserve(size_t max_bitset_bytes, Reservation& memory) const;
-  const v1::Question& QuestionOf(uint32_t pattern) const {
-    return questions_[static_cast<int>(owners_[pattern])];
+  const v1::Question& QuestionOf(uint32_t rule) const {
+    return questions_[static_cast<int>(owners_[rule])];
   }
 
   const Questions& questions_;
   const CheckedBatch& batch_;
-  std::vector<uint32_t> owners_;  // By pattern: its question.
+  std::vector<uint32_t> owners_;  // By rule: its question.
   std::vector<Union> unions_;     // By question.
 };
 

@@ -11,7 +11,7 @@ namespace rulecov {
 inline constexpr absl::Duration kFlushInterval = absl::Milliseconds(50);
 inline constexpr size_t kFlushBytes = 256 << 10;
 
-inline constexpr size_t kJobBytesPerPattern = 32;
+inline constexpr size_t kJobBytesPerRule = 32;
 
 // Starts a job, runs it in turns, and sends its results as they gather. `append` adds a chunk to
 // the message, and returns about how many bytes that took.
@@ -37,17 +37,17 @@ absl::Status StreamResults(Call& call,
       if (job == nullptr) {
         RULECOV_ASSIGN_OR_RETURN(job, start());
       }
-      // At the end of each slice, all threads wait for the slowest pattern.
+      // At the end of each slice, all threads wait for the slowest rule.
       const bool is_alone = call.service().scheduler().has_spare_turn();
       RULECOV_ASSIGN_OR_RETURN(chunk, job->Next(is_alone ? kFlushInterval : kTimeSlice));
       return absl::OkStatus();
     }));
-    if (!chunk.patterns.empty() || !chunk.unfinished.empty()) {
+    if (!chunk.rules.empty() || !chunk.unfinished.empty()) {
       if (bytes > 0 && response.backend() != chunk.backend) RULECOV_RETURN_IF_ERROR(flush());
       response.set_backend(std::string(chunk.backend));
       bytes += append(chunk, response);
-      call.service().metrics().CountPatterns(chunk.backend, chunk.patterns.size(),
-                                             chunk.unfinished.size());
+      call.service().metrics().CountRules(chunk.backend, chunk.rules.size(),
+                                          chunk.unfinished.size());
     }
     if (job->done()) return call.WriteLast(response);
     if (bytes >= kFlushBytes || (bytes > 0 && absl::Now() - flushed >= kFlushInterval)) {

@@ -11,27 +11,27 @@
 namespace rulecov {
 namespace {
 
-constexpr size_t kReplyBytesPerPattern = 36;
+constexpr size_t kReplyBytesPerRule = 36;
 
 // The most that a call's unsent results take: as a chunk, as a message, and encoded.
 size_t ReplyBytes(const CheckedBatch& batch, bool want_bitsets, int threads) {
   size_t all_bits = 0;
   size_t largest_bits = 0;
-  for (size_t pattern = 0; want_bitsets && pattern < batch.size(); ++pattern) {
-    const size_t bytes = batch.examples(pattern).size() / 8 + 2;
+  for (size_t rule = 0; want_bitsets && rule < batch.size(); ++rule) {
+    const size_t bytes = batch.examples(rule).size() / 8 + 2;
     all_bits += bytes;
     largest_bits = std::max(largest_bits, bytes);
   }
-  return 3 * (batch.size() * kReplyBytesPerPattern +
+  return 3 * (batch.size() * kReplyBytesPerRule +
               std::min(all_bits, kFlushBytes + kBitsetBytesPerChunk + threads * largest_bits));
 }
 
 size_t AppendScores(const ResultChunk& chunk, v1::ScoreResponse& response) {
-  response.mutable_patterns()->Add(chunk.patterns.begin(), chunk.patterns.end());
+  response.mutable_patterns()->Add(chunk.rules.begin(), chunk.rules.end());
   response.mutable_positives()->Add(chunk.positives.begin(), chunk.positives.end());
   response.mutable_negatives()->Add(chunk.negatives.begin(), chunk.negatives.end());
   response.mutable_unfinished()->Add(chunk.unfinished.begin(), chunk.unfinished.end());
-  size_t bytes = (chunk.patterns.size() + chunk.unfinished.size()) * kReplyBytesPerPattern;
+  size_t bytes = (chunk.rules.size() + chunk.unfinished.size()) * kReplyBytesPerRule;
   for (size_t i = 0; i < chunk.positive_bits.size(); ++i) {
     for (const std::string* bits : {&chunk.positive_bits[i], &chunk.negative_bits[i]}) {
       response.mutable_bits()->append(*bits);
@@ -44,13 +44,13 @@ size_t AppendScores(const ResultChunk& chunk, v1::ScoreResponse& response) {
 
 void AppendLengths(const ResultChunk& chunk, const CheckedBatch& batch,
                    v1::ScoreResponse& response) {
-  for (const auto [pattern, positives, negatives] :
-       std::views::zip(chunk.patterns, chunk.positives, chunk.negatives)) {
+  for (const auto [rule, positives, negatives] :
+       std::views::zip(chunk.rules, chunk.positives, chunk.negatives)) {
     const uint64_t literals =
-        batch.atom_count(pattern) +
-        std::ranges::count(batch.comparisons(pattern), false, &Comparison::equal);
+        batch.atom_count(rule) +
+        std::ranges::count(batch.comparisons(rule), false, &Comparison::equal);
     response.add_lengths(
-        Merit::Of(literals, positives, negatives, batch.examples(pattern).positives()).length);
+        Merit::Of(literals, positives, negatives, batch.examples(rule).positives()).length);
   }
 }
 
@@ -75,7 +75,7 @@ absl::Status HandleScore(Call& call) {
     call.Discard(request);
     RULECOV_ASSIGN_OR_RETURN(batch, CheckedBatch::Check(std::move(flat), lease->dataset,
                                                         examples ? &*examples : nullptr));
-    RULECOV_RETURN_IF_ERROR(batch_memory.Grow(batch->size() * kJobBytesPerPattern));
+    RULECOV_RETURN_IF_ERROR(batch_memory.Grow(batch->size() * kJobBytesPerRule));
     RULECOV_RETURN_IF_ERROR(reply_memory.Grow(
         ReplyBytes(*batch, options.wants_bitsets(), call.service().limits().threads)));
     return call.service().backend().Start(batch, options);

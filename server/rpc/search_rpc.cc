@@ -25,11 +25,11 @@ void AppendAtomText(std::string* text, const Atom& atom) {
                   absl::StrJoin(atom.terms, ",", append_variable), ")");
 }
 
-std::string TextOf(Pattern pattern) {
-  if (pattern.head.relation.empty()) pattern.head.relation = "f";
+std::string TextOf(Pattern rule) {
+  if (rule.head.relation.empty()) rule.head.relation = "f";
   std::string text;
-  AppendAtomText(&text, pattern.head);
-  return absl::StrCat(text, ":- ", absl::StrJoin(pattern.body, ",", AppendAtomText), ".");
+  AppendAtomText(&text, rule.head);
+  return absl::StrCat(text, ":- ", absl::StrJoin(rule.body, ",", AppendAtomText), ".");
 }
 
 // A rule's text must mean what was scored, which dif(V0,V1) over a table named dif would not.
@@ -84,7 +84,7 @@ v1::SearchResponse EncodeReport(const SearchReport& report) {
   for (const Signature& relation : report.missing_relations) {
     response.add_missing_relations(relation.ToString());
   }
-  for (const auto& [backend, patterns] : report.patterns_by_backend) response.add_backends(backend);
+  for (const auto& [backend, rules] : report.rules_by_backend) response.add_backends(backend);
   return response;
 }
 
@@ -113,9 +113,9 @@ absl::Status HandleSearch(Call& call) {
       RULECOV_RETURN_IF_ERROR(call.Compute([&] { return job->Next(kTimeSlice); }));
     }
     const SearchReport report = job->Report();
-    for (const auto& [backend, patterns] : report.patterns_by_backend) {
-      call.service().metrics().CountPatterns(
-          backend, patterns - std::exchange(counted[backend], patterns), 0);
+    for (const auto& [backend, rules] : report.rules_by_backend) {
+      call.service().metrics().CountRules(backend, rules - std::exchange(counted[backend], rules),
+                                          0);
     }
     v1::SearchResponse response = EncodeReport(report);
     if (job->done()) return call.WriteLast(response);

@@ -174,7 +174,7 @@ void Metrics::CountCall(const Method& method, const absl::Status& status, const 
   series.compute.Observe(Seconds(call.account().worked).count());
 }
 
-void Metrics::CountPatterns(std::string_view backend, size_t scored, size_t unfinished) {
+void Metrics::CountRules(std::string_view backend, size_t scored, size_t unfinished) {
   (backend == "cuda" ? collector_->scored_on_cuda : collector_->scored_on_cpu)
       .Increment(static_cast<double>(scored));
   collector_->unfinished.Increment(static_cast<double>(unfinished));

@@ -22,7 +22,7 @@ class Metrics {
   explicit Metrics(Service& service);
 
   void CountCall(const Method& method, const absl::Status& status, const Call& call);
-  void CountPatterns(std::string_view backend, size_t scored, size_t unfinished);
+  void CountRules(std::string_view backend, size_t scored, size_t unfinished);
 
   // Must not be collected once the service is gone.
   std::shared_ptr<prometheus::Collectable> collectable() const;

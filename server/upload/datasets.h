@@ -27,12 +27,11 @@ absl::Status WriteDescription(Call& call, const Dataset& dataset);
 // asks the client for it on the same call, as ScoreRequest.can_upload describes.
 template <typename Response, typename Request>
 absl::StatusOr<Catalog::Lease> LeaseDataset(Call& call, const Request& request) {
-  const auto hold = [&](Catalog::Lease lease) {
+  const auto hold = [&](const Catalog::Lease& lease) {
     call.memory().held += lease->memory.bytes();
     return lease;
   };
-  if (auto lease = call.service().catalog().Find(request.dataset_id()))
-    return hold(std::move(lease));
+  if (auto lease = call.service().catalog().Find(request.dataset_id())) return hold(lease);
   if (!request.can_upload()) return RefuseUnknownDataset();
   Response ask;
   ask.set_dataset_needed(true);
@@ -45,7 +44,7 @@ absl::StatusOr<Catalog::Lease> LeaseDataset(Call& call, const Request& request) 
     return &next.upload();
   };
   RULECOV_ASSIGN_OR_RETURN(Catalog::Lease lease, ReceiveDataset(call, read_part));
-  if (lease->dataset->id() == request.dataset_id()) return hold(std::move(lease));
+  if (lease->dataset->id() == request.dataset_id()) return hold(lease);
   return Refuse(reason::kDatasetMismatch, "the uploaded dataset is not the one that was named");
 }
 

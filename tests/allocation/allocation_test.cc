@@ -83,8 +83,8 @@ DataSource LargeSource() {
 
 void ExpectAllReserved(const std::string& rules, const Mode& mode) {
   const auto dataset = Dataset::Build(LargeSource()).value();
-  for (const Pattern& pattern : ParseTask("", "", rules).patterns) {
-    const FlatBatch flat = Flatten(std::array{pattern}).value();
+  for (const Pattern& rule : ParseTask("", "", rules).rules) {
+    const FlatBatch flat = Flatten(std::array{rule}).value();
     const auto batch = std::holds_alternative<MeasureMode>(mode)
                            ? CheckedBatch::CheckForMeasures(flat, dataset).value()
                        : std::holds_alternative<ListMode>(mode)
@@ -96,8 +96,8 @@ void ExpectAllReserved(const std::string& rules, const Mode& mode) {
       MemoryBudget budget(SIZE_MAX);
       MemoryAccount account{budget};
       const ScoreOptions options{.mode = mode, .memory = &account, .strategy = strategy};
-      const auto score = [&] { EXPECT_EQ(ScoreAll(*backend, batch, options)->patterns.size(), 1); };
-      EXPECT_LE(MostUnreserved(budget, score), kToleratedBytes) << ToString(pattern);
+      const auto score = [&] { EXPECT_EQ(ScoreAll(*backend, batch, options)->rules.size(), 1); };
+      EXPECT_LE(MostUnreserved(budget, score), kToleratedBytes) << ToString(rule);
       EXPECT_EQ(budget.reserved(), 0);
     }
   }

@@ -27,9 +27,9 @@ absl::Status Score(const std::filesystem::path& folder, std::ifstream positions)
   RULECOV_ASSIGN_OR_RETURN(const auto batch,
                            CheckedBatch::Check(std::move(rules.batch), std::move(dataset)));
   EndLine();
-  for (size_t pattern = 0; positions >> pattern;) {
-    if (pattern >= batch->size()) return absl::OutOfRangeError("a position is past the last rule");
-    const CoverageCounts counts = FlatCoverage(*batch, pattern);
+  for (size_t rule = 0; positions >> rule;) {
+    if (rule >= batch->size()) return absl::OutOfRangeError("a position is past the last rule");
+    const CoverageCounts counts = FlatCoverage(*batch, rule);
     std::cout << counts.positives << ' ' << counts.negatives << ' ';
     EndLine();
   }

@@ -48,7 +48,7 @@ std::shared_ptr<const CheckedBatch> HopelessBetweenEasyRules() {
 void ExpectOnlyTheHopelessRuleUnfinished(const ScoreOptions& options) {
   const auto scores =
       ScoreAll(*MakeCpuBackend({.threads = 2}), HopelessBetweenEasyRules(), options);
-  EXPECT_THAT(scores->patterns, ElementsAre(0, 2));
+  EXPECT_THAT(scores->rules, ElementsAre(0, 2));
   EXPECT_THAT(scores->positives, ElementsAre(1, 0));
   EXPECT_THAT(scores->unfinished, ElementsAre(1));
 }
@@ -65,7 +65,7 @@ TEST(Job, MarksARulePastTheDeadline) {
 TEST(Job, MarksEverythingAfterAPastDeadline) {
   const auto scores = ScoreAll(*MakeCpuBackend({}), HopelessBetweenEasyRules(),
                                {.deadline = absl::Now() - absl::Seconds(1)});
-  EXPECT_THAT(scores->patterns, IsEmpty());
+  EXPECT_THAT(scores->rules, IsEmpty());
   EXPECT_THAT(scores->unfinished, ElementsAre(0, 1, 2));
 }
 
@@ -108,16 +108,16 @@ TEST(Job, LeavesNothingWrongInTheCacheWhenCutShort) {
 }
 
 TEST(Job, AnswersExactlyOrNotAtAllUnderAnyBudget) {
-  const Task task = RandomTask(7, {.patterns = 200});
+  const Task task = RandomTask(7, {.rules = 200});
   const ResultChunk expected = OracleScores(task);
   size_t unfinished = 0;
   for (const uint64_t budget : {1, 300, 3'000, 30'000}) {
     const auto scores = ScoreAll(*MakeCpuBackend({}), BatchOf(task), {.work_budget = budget});
-    EXPECT_EQ(scores->patterns.size() + scores->unfinished.size(), task.patterns.size());
+    EXPECT_EQ(scores->rules.size() + scores->unfinished.size(), task.rules.size());
     unfinished += scores->unfinished.size();
-    for (size_t i = 0; i < scores->patterns.size(); ++i) {
-      EXPECT_EQ(scores->positives[i], expected.positives[scores->patterns[i]]);
-      EXPECT_EQ(scores->negatives[i], expected.negatives[scores->patterns[i]]);
+    for (size_t i = 0; i < scores->rules.size(); ++i) {
+      EXPECT_EQ(scores->positives[i], expected.positives[scores->rules[i]]);
+      EXPECT_EQ(scores->negatives[i], expected.negatives[scores->rules[i]]);
     }
   }
   EXPECT_GT(unfinished, 0);
@@ -136,24 +136,24 @@ TEST(Job, SolvesLongChainsWithLittleWork) {
   }
 }
 
-TEST(Job, ReportsEachPatternOnceInShortSlices) {
-  const Task task = RandomTask(1, {.patterns = 500});
+TEST(Job, ReportsEachRuleOnceInShortSlices) {
+  const Task task = RandomTask(1, {.rules = 500});
   const auto backend = MakeCpuBackend({.threads = 3});
-  std::vector<int> reports(task.patterns.size());
+  std::vector<int> reports(task.rules.size());
   int slices = 0;
   for (const auto job = backend->Start(BatchOf(task), {}); !job->done(); ++slices) {
     const auto chunk = job->Next(absl::ZeroDuration());
-    for (const uint32_t pattern : chunk->patterns) ++reports[pattern];
+    for (const uint32_t rule : chunk->rules) ++reports[rule];
   }
   EXPECT_THAT(reports, ::testing::Each(1));
   EXPECT_GT(slices, 10);
 }
 
-TEST(Job, ScoresOnlyThePatternsAskedFor) {
+TEST(Job, ScoresOnlyTheRulesAskedFor) {
   const Task task = RandomTask(1);
   const ResultChunk expected = OracleScores(task);
-  const auto scores = ScoreAll(*MakeCpuBackend({}), BatchOf(task), {.patterns = {40, 3}});
-  EXPECT_THAT(scores->patterns, ElementsAre(3, 40));
+  const auto scores = ScoreAll(*MakeCpuBackend({}), BatchOf(task), {.rules = {40, 3}});
+  EXPECT_THAT(scores->rules, ElementsAre(3, 40));
   EXPECT_THAT(scores->positives, ElementsAre(expected.positives[3], expected.positives[40]));
 }
 
@@ -162,7 +162,7 @@ TEST(Cache, KeepsWithinItsBudgetAndForgets) {
   const auto backend = MakeCpuBackend({.cache_bytes = kBudget});
   std::vector<std::shared_ptr<const CheckedBatch>> batches;
   for (uint32_t seed = 0; seed < 12; ++seed) {
-    batches.push_back(BatchOf(RandomTask(seed, {.values = 300, .facts = 2'000, .patterns = 400})));
+    batches.push_back(BatchOf(RandomTask(seed, {.values = 300, .facts = 2'000, .rules = 400})));
     ASSERT_TRUE(ScoreAll(*backend, batches.back()).ok());
     EXPECT_LE(backend->Devices()[0].memory_used_bytes, kBudget);
   }

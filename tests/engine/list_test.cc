@@ -13,7 +13,7 @@ namespace rulecov::testing {
 namespace {
 
 absl::StatusOr<std::shared_ptr<const CheckedBatch>> ListBatchOf(const Task& task) {
-  return CheckedBatch::CheckForListing(*Flatten(task.patterns), DatasetOf(task));
+  return CheckedBatch::CheckForListing(*Flatten(task.rules), DatasetOf(task));
 }
 
 // A multiset, so that a tuple that is listed twice shows.
@@ -28,11 +28,11 @@ std::multiset<Tuple> ValuesOf(const ListedTuples& listed, const CheckedBatch& ba
   return tuples;
 }
 
-std::multiset<Tuple> OracleTuples(const Task& task, const Pattern& pattern) {
+std::multiset<Tuple> OracleTuples(const Task& task, const Pattern& rule) {
   std::set<Tuple> tuples;
-  AnySolution(task, pattern, {}, [&](const Assignment& assignment) {
+  AnySolution(task, rule, {}, [&](const Assignment& assignment) {
     Tuple tuple;
-    for (const Term& term : pattern.head.terms) {
+    for (const Term& term : rule.head.terms) {
       const auto* variable = std::get_if<Variable>(&term);
       tuple.push_back(variable != nullptr ? *assignment.at(variable->id) : std::get<Value>(term));
     }
@@ -47,19 +47,19 @@ std::multiset<Tuple> OracleTuples(const Task& task, const Pattern& pattern) {
 Task RandomListingTask(uint32_t seed, const TaskSize& size) {
   Task task = RandomTask(seed, size);
   std::mt19937 random(seed);
-  for (Pattern& pattern : task.patterns) {
+  for (Pattern& rule : task.rules) {
     std::vector<Term> terms{Value("unknown")};
-    for (const Atom& atom : pattern.body) {
+    for (const Atom& atom : rule.body) {
       if (!atom.negated) terms.append_range(atom.terms);
     }
     const auto is_unbound = [&](const Term& term) {
       return std::holds_alternative<Variable>(term) && !std::ranges::contains(terms, term);
     };
-    std::erase_if(pattern.inequalities, [&](const Inequality& inequality) {
+    std::erase_if(rule.inequalities, [&](const Inequality& inequality) {
       return is_unbound(inequality.left) || is_unbound(inequality.right);
     });
-    pattern.head.terms.resize(random() % 7);
-    for (Term& term : pattern.head.terms) term = terms[random() % terms.size()];
+    rule.head.terms.resize(random() % 7);
+    for (Term& term : rule.head.terms) term = terms[random() % terms.size()];
   }
   return task;
 }
@@ -72,18 +72,18 @@ TEST(Listing, EqualsTheOracle) {
                             : TaskSize{.values = 6, .facts = 10, .examples = 0, .atoms = 4});
     const auto batch = ListBatchOf(task).value();
     std::vector<std::multiset<Tuple>> expected;
-    for (const Pattern& pattern : task.patterns) {
-      expected.push_back(OracleTuples(task, pattern));
-      if (pattern.head.terms.size() > 2) wide_tuples += expected.back().size();
+    for (const Pattern& rule : task.rules) {
+      expected.push_back(OracleTuples(task, rule));
+      if (rule.head.terms.size() > 2) wide_tuples += expected.back().size();
     }
     for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk, Strategy::kSemiJoin,
-                                    Strategy::kSweep, Strategy::kLanes}) {
+                                    Strategy::kSweep, Strategy::kProducts}) {
       const auto result = ScoreAll(*MakeCpuBackend({.threads = 2}), batch,
                                    {.mode = ListMode(), .strategy = strategy});
       ASSERT_EQ(result->tuples.size(), expected.size());
       for (size_t i = 0; i < expected.size(); ++i) {
         ASSERT_EQ(ValuesOf(result->tuples[i].value(), *batch), expected[i])
-            << ToString(task.patterns[i]) << ", seed " << seed << ", strategy "
+            << ToString(task.rules[i]) << ", seed " << seed << ", strategy "
             << static_cast<int>(strategy);
       }
     }
@@ -106,9 +106,8 @@ TEST(Listing, HoldsItsTuplesWithinTheBudget) {
   const auto backend = MakeCpuBackend({.cache_bytes = 16 << 20});
   MemoryBudget budget(16 << 20);
   MemoryAccount account{budget};
-  const auto list = [&](uint32_t pattern) {
-    return ScoreAll(*backend, batch,
-                    {.mode = ListMode(), .memory = &account, .patterns = {pattern}});
+  const auto list = [&](uint32_t rule) {
+    return ScoreAll(*backend, batch, {.mode = ListMode(), .memory = &account, .rules = {rule}});
   };
   {
     const auto held = list(0);

@@ -13,40 +13,40 @@ namespace rulecov::testing {
 namespace {
 
 std::shared_ptr<const CheckedBatch> MeasureBatchOf(const Task& task) {
-  return CheckedBatch::CheckForMeasures(*Flatten(task.patterns), DatasetOf(task)).value();
+  return CheckedBatch::CheckForMeasures(*Flatten(task.rules), DatasetOf(task)).value();
 }
 
 // States a rule's range and object identity as more atoms and inequalities.
-Pattern Spelled(Pattern pattern, bool object_identity) {
+Pattern Spelled(Pattern rule, bool object_identity) {
   std::vector<Term> bound;
-  std::vector<Term> terms = pattern.head.terms;
-  for (const Atom& atom : pattern.body) {
+  std::vector<Term> terms = rule.head.terms;
+  for (const Atom& atom : rule.body) {
     for (const Term& term : atom.terms) {
       if (!atom.negated) bound.push_back(term);
       if (!atom.negated || std::holds_alternative<Value>(term)) terms.push_back(term);
     }
   }
-  for (const auto& [left, right] : pattern.inequalities) terms.insert(terms.end(), {left, right});
+  for (const auto& [left, right] : rule.inequalities) terms.insert(terms.end(), {left, right});
   for (size_t i = 0; i < terms.size() && object_identity; ++i) {
     for (size_t j = 0; j < i; ++j) {
       if (std::ranges::find(terms, terms[i]) == terms.begin() + i && terms[i] != terms[j])
-        pattern.inequalities.push_back({terms[i], terms[j]});
+        rule.inequalities.push_back({terms[i], terms[j]});
     }
   }
   for (uint32_t position = 0; position < 2; ++position) {
-    const Term& term = pattern.head.terms[position];
+    const Term& term = rule.head.terms[position];
     if (std::holds_alternative<Value>(term) || std::ranges::count(bound, term) > 0) continue;
-    Atom range{pattern.head.relation, {Variable{60 + position}, Variable{60 + position}}};
+    Atom range{rule.head.relation, {Variable{60 + position}, Variable{60 + position}}};
     range.terms[position] = bound.emplace_back(term);
-    pattern.body.push_back(range);
+    rule.body.push_back(range);
   }
-  return pattern;
+  return rule;
 }
 
-Measures OracleMeasures(const Task& task, const Pattern& pattern, bool object_identity) {
-  const std::vector<Term>& head = pattern.head.terms;
+Measures OracleMeasures(const Task& task, const Pattern& rule, bool object_identity) {
+  const std::vector<Term>& head = rule.head.terms;
   std::set<Tuple> predicted;
-  AnySolution(task, Spelled(pattern, object_identity), {}, [&](const Assignment& assignment) {
+  AnySolution(task, Spelled(rule, object_identity), {}, [&](const Assignment& assignment) {
     Tuple tuple;
     for (const Term& term : head) {
       const auto* variable = std::get_if<Variable>(&term);
@@ -55,7 +55,7 @@ Measures OracleMeasures(const Task& task, const Pattern& pattern, bool object_id
     predicted.insert(tuple);
     return false;
   });
-  const std::vector<Tuple>& rows = task.facts.at({pattern.head.relation, 2});
+  const std::vector<Tuple>& rows = task.facts.at({rule.head.relation, 2});
   const std::set<Tuple> facts(rows.begin(), rows.end());
   std::set<Value> columns[2];
   for (const Tuple& fact : facts) {
@@ -71,19 +71,19 @@ Measures OracleMeasures(const Task& task, const Pattern& pattern, bool object_id
   return measures;
 }
 
-// Gives each random pattern a head of a stored relation, mostly over variables of its body.
+// Gives each random rule a head of a stored relation, mostly over variables of its body.
 Task RandomGraphTask(uint32_t seed, const TaskSize& size) {
   Task task = RandomTask(seed, size);
   std::mt19937 random(seed);
-  std::erase_if(task.patterns, [](const Pattern& pattern) {
-    return !pattern.inequalities.empty() && pattern.head.terms.size() != 2;
+  std::erase_if(task.rules, [](const Pattern& rule) {
+    return !rule.inequalities.empty() && rule.head.terms.size() != 2;
   });
-  for (Pattern& pattern : task.patterns) {
-    const std::vector<Term>& terms = pattern.body[random() % pattern.body.size()].terms;
-    if (pattern.head.terms.size() != 2) {
-      pattern.head.terms = {Variable{0}, terms.empty() ? Variable{1} : terms.back()};
+  for (Pattern& rule : task.rules) {
+    const std::vector<Term>& terms = rule.body[random() % rule.body.size()].terms;
+    if (rule.head.terms.size() != 2) {
+      rule.head.terms = {Variable{0}, terms.empty() ? Variable{1} : terms.back()};
     }
-    pattern.head.relation = "r" + std::to_string(4 + random() % 5);
+    rule.head.relation = "r" + std::to_string(4 + random() % 5);
   }
   return task;
 }
@@ -97,17 +97,17 @@ TEST(Measures, EqualOracle) {
     const auto batch = MeasureBatchOf(task);
     for (const bool object_identity : {false, true}) {
       std::vector<Measures> expected;
-      for (const Pattern& pattern : task.patterns) {
-        supported += expected.emplace_back(OracleMeasures(task, pattern, object_identity)).support;
+      for (const Pattern& rule : task.rules) {
+        supported += expected.emplace_back(OracleMeasures(task, rule, object_identity)).support;
       }
       for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk, Strategy::kSemiJoin,
-                                      Strategy::kSweep, Strategy::kLanes}) {
+                                      Strategy::kSweep, Strategy::kProducts}) {
         const auto result = ScoreAll(*MakeCpuBackend({}), batch,
                                      {.mode = MeasureMode{object_identity}, .strategy = strategy});
         ASSERT_EQ(result->measures.size(), expected.size());
         for (size_t i = 0; i < expected.size(); ++i) {
           ASSERT_EQ(result->measures[i], expected[i])
-              << ToString(task.patterns[i]) << ", seed " << seed << ", strategy "
+              << ToString(task.rules[i]) << ", seed " << seed << ", strategy "
               << static_cast<int>(strategy) << ", object identity " << object_identity;
         }
       }
@@ -153,8 +153,8 @@ TEST(Measures, PathsAgreeAcrossStrategiesThreadsAndCaps) {
                                     static_cast<int64_t>(random() % (1 + random() % 900))});
   }
   const auto batch = MeasureBatchOf(task);
-  const auto expected =
-      ScoreAll(*MakeCpuBackend({}), batch, {.mode = MeasureMode(), .strategy = Strategy::kLanes});
+  const auto expected = ScoreAll(*MakeCpuBackend({}), batch,
+                                 {.mode = MeasureMode(), .strategy = Strategy::kProducts});
   for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk}) {
     const auto backend = MakeCpuBackend({.threads = 3});
     EXPECT_EQ(ScoreAll(*backend, batch, {.mode = MeasureMode(), .strategy = strategy})->measures,
@@ -162,7 +162,7 @@ TEST(Measures, PathsAgreeAcrossStrategiesThreadsAndCaps) {
     const Measures& exact = expected->measures[0];
     const auto capped = [&](uint64_t cap) {
       return ScoreAll(*backend, batch,
-                      {.mode = MeasureMode{.cap = cap}, .strategy = strategy, .patterns = {0}})
+                      {.mode = MeasureMode{.cap = cap}, .strategy = strategy, .rules = {0}})
           ->measures.at(0);
     };
     EXPECT_EQ(capped(exact.body_size), exact);
@@ -194,7 +194,7 @@ TEST(Measures, CountAProductWithoutListingIt) {
 TEST(Measures, RefuseAHeadThatIsNoBinaryRelation) {
   const auto check = [](const std::string& rule, uint32_t more_joins = 0) {
     const Task task = ParseTask("e(a,b). p(a).", "", rule);
-    FlatBatch flat = *Flatten(task.patterns);
+    FlatBatch flat = *Flatten(task.rules);
     flat.join_counts[0] += more_joins;
     return CheckedBatch::CheckForMeasures(flat, DatasetOf(task)).status();
   };
@@ -228,7 +228,7 @@ TEST(Measures, TakeAsManyJoinVariablesAsScoring) {
 TEST(Measures, OfABareHeadAreAnyBurls) {
   const auto measure = [](const std::string& facts, const std::string& head, bool identity) {
     Task task = ParseTask(facts, "", head + " :- h(_,_).");
-    task.patterns.front().body.clear();
+    task.rules.front().body.clear();
     return ScoreAll(*MakeCpuBackend({}), MeasureBatchOf(task), {.mode = MeasureMode{identity}})
         ->measures.at(0);
   };

@@ -14,7 +14,7 @@ namespace rulecov::testing {
 namespace {
 
 constexpr Strategy kStrategies[] = {Strategy::kAuto, Strategy::kWalk, Strategy::kSemiJoin,
-                                    Strategy::kSweep, Strategy::kLanes};
+                                    Strategy::kSweep, Strategy::kProducts};
 constexpr TaskSize kSeveralWords{.values = 200, .facts = 150, .examples = 150, .atoms = 3};
 constexpr TaskSize kLongBodies{.values = 5, .facts = 10, .examples = 12, .atoms = 12};
 
@@ -27,7 +27,7 @@ void ExpectEveryStrategyGives(const ResultChunk& expected, const Task& task,
     for (const bool want_bitsets : {false, true, false}) {
       const auto scores =
           ScoreAll(*backend, batch, {.mode = CoverageMode{want_bitsets}, .strategy = strategy});
-      ASSERT_EQ(scores->positive_bits.size(), want_bitsets ? scores->patterns.size() : 0);
+      ASSERT_EQ(scores->positive_bits.size(), want_bitsets ? scores->rules.size() : 0);
       ASSERT_EQ(Difference(task, expected, *scores), "")
           << "strategy " << static_cast<int>(strategy) << ", threads " << cpu.threads;
     }
@@ -48,8 +48,8 @@ TEST(RandomTasks, HaveAnswersOfEveryKind) {
   for (uint32_t seed = 0; seed < 10; ++seed) {
     const Task task = RandomTask(seed);
     const ResultChunk scores = OracleScores(task);
-    for (size_t i = 0; i < task.patterns.size(); ++i) {
-      headless_true += task.patterns[i].head.terms.empty() && scores.positives[i] == 1 ? 1 : 0;
+    for (size_t i = 0; i < task.rules.size(); ++i) {
+      headless_true += task.rules[i].head.terms.empty() && scores.positives[i] == 1 ? 1 : 0;
       const bool partly = scores.positives[i] > 1 && scores.positive_bits[i][0] != '\xFF';
       partly_covering += partly ? 1 : 0;
     }
@@ -64,7 +64,7 @@ TEST(FlatWalk, EqualsOracle) {
     const ResultChunk expected = OracleScores(task);
     const auto batch = BatchOf(task);
     for (size_t i = 0; i < batch->size(); ++i) {
-      SCOPED_TRACE(ToString(task.patterns[i]));
+      SCOPED_TRACE(ToString(task.rules[i]));
       ASSERT_EQ(FlatCoverage(*batch, i),
                 (CoverageCounts{expected.positives[i], expected.negatives[i]}));
       for (uint32_t example = 0; example < batch->examples(i).positives(); ++example) {
@@ -88,7 +88,7 @@ TEST(Engine, EqualsOracleWhileEvicting) {
 }
 
 TEST(Engine, EqualsOracleOnSeveralThreads) {
-  for (const int threads : {2, 7}) ExpectEngineEqualsOracle(3, {.patterns = 600}, {threads});
+  for (const int threads : {2, 7}) ExpectEngineEqualsOracle(3, {.rules = 600}, {threads});
 }
 
 TEST(Engine, EqualsOracleInEveryInstructionSet) {
@@ -108,7 +108,7 @@ TEST(Engine, StrategiesAgreeOnLargeTasks) {
   for (const auto& [seed, values] : {std::pair(1, 60U), {2, 1'500U}, {3, 40'000U}}) {
     SCOPED_TRACE(seed);
     const Task task = RandomTask(
-        seed, {.values = values, .facts = 40'000, .examples = 20'000, .atoms = 3, .patterns = 40});
+        seed, {.values = values, .facts = 40'000, .examples = 20'000, .atoms = 3, .rules = 40});
     const auto batch = BatchOf(task);
     const auto expected = ScoreAll(*MakeCpuBackend({}), batch,
                                    {.mode = CoverageMode{true}, .strategy = Strategy::kWalk});
@@ -154,7 +154,7 @@ TEST(Engine, ScoresExamplesThatComeWithTheRequest) {
   for (uint32_t fold = 0; fold < 8; ++fold) {
     task.examples = RandomTask(fold).examples;
     const DataSource own = SourceOf({.examples = task.examples});
-    const auto batch = CheckedBatch::Check(*Flatten(task.patterns), dataset, &own);
+    const auto batch = CheckedBatch::Check(*Flatten(task.rules), dataset, &own);
     ASSERT_EQ(Difference(task, OracleScores(task), *ScoreAll(*backend, *batch)), "") << fold;
   }
 }

@@ -26,8 +26,8 @@ std::vector<Term> FreshVariables(uint32_t first, uint32_t count) {
   return terms;
 }
 
-absl::Status FlattenSecond(const Pattern& pattern) {
-  return Flatten(std::vector{Pattern{{"f"}, {{"p"}}}, pattern}).status();
+absl::Status FlattenSecond(const Pattern& rule) {
+  return Flatten(std::vector{Pattern{{"f"}, {{"p"}}}, rule}).status();
 }
 
 TEST(Binding, CodesAreTheDocumentedOnes) {
@@ -41,7 +41,7 @@ TEST(Binding, CodesAreTheDocumentedOnes) {
 TEST(Flatten, LaysOutParallelArrays) {
   using ::testing::ElementsAre;
   const FlatBatch flat =
-      *Flatten(ParseTask("", "", "f(X,X):-e(X,Y),\\+ e(Y,c),X\\=Y. g(Z):-p(Z).").patterns);
+      *Flatten(ParseTask("", "", "f(X,X):-e(X,Y),\\+ e(Y,c),X\\=Y. g(Z):-p(Z).").rules);
   EXPECT_THAT(flat.head_arities, ElementsAre(2, 1));
   EXPECT_THAT(flat.join_counts, ElementsAre(1, 0));
   EXPECT_THAT(flat.body_offsets, ElementsAre(0, 2));
@@ -71,16 +71,16 @@ TEST(Flatten, RefusesWhatPassesABound) {
                 reason::kTooManyComparisons, {1});
 }
 
-TEST(Flatten, APatternAtEveryBoundIsScored) {
+TEST(Flatten, ARuleAtEveryBoundIsScored) {
   const Tuple ones(16, int64_t{1});
   Tuple other = ones;
   other.back() = int64_t{2};
   Task task{.facts = {{{"w", 16}, {ones}}}, .examples = {{{"f", 16}, {{ones}, {other}}}}};
-  Pattern& pattern = task.patterns.emplace_back(Atom{"f", FreshVariables(0, 16)});
+  Pattern& rule = task.rules.emplace_back(Atom{"f", FreshVariables(0, 16)});
   for (uint32_t i = 0; i < kMaxBodyAtoms; ++i)
-    pattern.body.push_back({"w", FreshVariables(i + 1, 16)});
-  pattern.inequalities.assign(kMaxComparisons, {Variable{47}, Value("z")});
-  for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk, Strategy::kLanes}) {
+    rule.body.push_back({"w", FreshVariables(i + 1, 16)});
+  rule.inequalities.assign(kMaxComparisons, {Variable{47}, Value("z")});
+  for (const Strategy strategy : {Strategy::kAuto, Strategy::kWalk, Strategy::kProducts}) {
     const auto scores = ScoreAll(*MakeCpuBackend({}), BatchOf(task), {.strategy = strategy});
     EXPECT_THAT(scores->positives, ::testing::ElementsAre(1));
     EXPECT_THAT(scores->negatives, ::testing::ElementsAre(0));
@@ -91,7 +91,7 @@ class CheckTest : public ::testing::Test {
  protected:
   void Expect(const std::function<void(FlatBatch&)>& damage, const Reason& why,
               const Place& place = {}) {
-    FlatBatch flat = *Flatten(task_.patterns);
+    FlatBatch flat = *Flatten(task_.rules);
     damage(flat);
     ExpectRefusal(CheckedBatch::Check(std::move(flat), DatasetOf(task_)).status(), why, place);
   }
@@ -161,19 +161,19 @@ TEST_F(CheckTest, RefusesComparisonsWithoutMeaning) {
 }
 
 TEST_F(CheckTest, NamesTheUnknownRelation) {
-  task_.patterns[1].body[1].relation = "ee";
-  EXPECT_EQ(CheckedBatch::Check(*Flatten(task_.patterns), DatasetOf(task_)).status().message(),
+  task_.rules[1].body[1].relation = "ee";
+  EXPECT_EQ(CheckedBatch::Check(*Flatten(task_.rules), DatasetOf(task_)).status().message(),
             "pattern 1, atom 1: unknown relation ee/2");
 }
 
 TEST(Check, WhateverItAcceptsIsScoredExactly) {
-  const Task task = RandomTask(4, {.patterns = 4});
+  const Task task = RandomTask(4, {.rules = 4});
   const auto dataset = DatasetOf(task);
   const auto backend = MakeCpuBackend({});
   std::mt19937 random(1);
   int accepted = 0;
   for (int round = 0; round < 3'000; ++round) {
-    FlatBatch flat = *Flatten(task.patterns);
+    FlatBatch flat = *Flatten(task.rules);
     std::vector<uint32_t>* arrays[] = {
         &flat.head_arities, &flat.join_counts,  &flat.body_offsets,    &flat.body_lengths,
         &flat.atom_slots,   &flat.atom_arities, &flat.binding_offsets, &flat.binding_codes};
@@ -183,7 +183,7 @@ TEST(Check, WhateverItAcceptsIsScoredExactly) {
     if (!batch.ok()) continue;
     ++accepted;
     const auto scores = ScoreAll(*backend, *batch);
-    for (size_t i = 0; i < task.patterns.size(); ++i) {
+    for (size_t i = 0; i < task.rules.size(); ++i) {
       ASSERT_EQ(FlatCoverage(**batch, i),
                 (CoverageCounts{scores->positives[i], scores->negatives[i]}));
     }

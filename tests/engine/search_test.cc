@@ -90,15 +90,14 @@ bool IsInSpace(const PlainBody& body, const SearchSpace& space) {
 
 Merit MeritOf(const PlainBody& body, const Puzzle& puzzle) {
   const Signature& head = puzzle.space.head->signature;
-  Pattern pattern{{head.name}};
-  for (uint32_t i = 0; i < head.arity; ++i) pattern.head.terms.emplace_back(Variable{i});
+  Pattern rule{{head.name}};
+  for (uint32_t i = 0; i < head.arity; ++i) rule.head.terms.emplace_back(Variable{i});
   for (const PlainAtom& atom : body) {
-    pattern.body.push_back({puzzle.space.body[atom[0]].signature.name});
-    for (size_t i = 1; i < atom.size(); ++i)
-      pattern.body.back().terms.emplace_back(Variable{atom[i]});
+    rule.body.push_back({puzzle.space.body[atom[0]].signature.name});
+    for (size_t i = 1; i < atom.size(); ++i) rule.body.back().terms.emplace_back(Variable{atom[i]});
   }
   const auto covers = [&](const Tuple& example) {
-    return OracleCovers(puzzle.task, pattern, example);
+    return OracleCovers(puzzle.task, rule, example);
   };
   const TaskExamples& examples = puzzle.task.examples.at(head);
   const uint64_t positives = std::ranges::count_if(examples.positives, covers);
@@ -136,9 +135,9 @@ std::map<PlainBody, Merit> BruteForce(const Puzzle& puzzle) {
   return all;
 }
 
-PlainBody PlainOf(const Pattern& pattern) {
+PlainBody PlainOf(const Pattern& rule) {
   PlainBody body;
-  for (const Atom& atom : pattern.body) {
+  for (const Atom& atom : rule.body) {
     body.push_back({static_cast<uint32_t>(std::stoi(atom.relation.substr(1)))});
     for (const Term& term : atom.terms) body.back().push_back(std::get<Variable>(term).id);
   }

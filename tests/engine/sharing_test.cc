@@ -16,7 +16,7 @@ namespace {
 
 using ::testing::ElementsAre;
 
-// Tables for its one rule take over 4 MiB, and a plain walk less than 2.
+// Bitmaps for its one rule take over 4 MiB, and a plain walk less than 2.
 std::shared_ptr<const CheckedBatch> PathsOnALargeGraph() {
   Task task = ParseTask("", "", R"(f(X,Y) :- e(X,A), e(A,Y), X \= A.)");
   for (int64_t node = 0; node < 100'000; ++node) task.facts[{"e", 2}].push_back({node, node + 1});
@@ -27,7 +27,7 @@ std::shared_ptr<const CheckedBatch> PathsOnALargeGraph() {
 
 TEST(Sharing, ConcurrentJobsEqualTheOracleUnderAnyBudget) {
   for (uint32_t seed = 0; seed < 6; ++seed) {
-    const Task task = RandomTask(seed, {.patterns = 150});
+    const Task task = RandomTask(seed, {.rules = 150});
     const ResultChunk expected = OracleScores(task);
     const auto batch = BatchOf(task);
     const auto backend = MakeCpuBackend({.threads = 3, .cache_bytes = size_t{seed} * 100'000});
@@ -35,7 +35,7 @@ TEST(Sharing, ConcurrentJobsEqualTheOracleUnderAnyBudget) {
     MemoryBudget budget(1'300'000);
     std::vector<std::jthread> jobs;
     for (const Strategy strategy :
-         {Strategy::kAuto, Strategy::kWalk, Strategy::kSweep, Strategy::kLanes}) {
+         {Strategy::kAuto, Strategy::kWalk, Strategy::kSweep, Strategy::kProducts}) {
       jobs.emplace_back([&, strategy] {
         MemoryAccount account{budget};
         const auto scores =
@@ -51,7 +51,7 @@ TEST(Sharing, ConcurrentJobsEqualTheOracleUnderAnyBudget) {
   }
 }
 
-TEST(Sharing, ARuleDoesWithoutTablesBeforeItIsRefused) {
+TEST(Sharing, ARuleDoesWithoutBitmapsBeforeItIsRefused) {
   const auto batch = PathsOnALargeGraph();
   const auto score = [&](size_t bytes) {
     MemoryBudget budget(bytes);

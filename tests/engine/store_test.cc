@@ -83,7 +83,7 @@ TEST(Index, FindsExactlyTheMatchingRows) {
 TEST(Dataset, IdIgnoresTheOrderAndRepetitionOfFacts) {
   std::mt19937 random(3);
   for (uint32_t seed = 0; seed < 10; ++seed) {
-    Task task = RandomTask(seed, {.patterns = 0});
+    Task task = RandomTask(seed, {.rules = 0});
     const std::string id = DatasetOf(task)->id();
     for (auto& [signature, facts] : task.facts) {
       if (!facts.empty()) facts.push_back(facts.front());

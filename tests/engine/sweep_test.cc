@@ -71,7 +71,7 @@ TEST(Sweep, EqualsTheWalkOnLargeGraphs) {
   const Task task = GraphTask(1, 40'000, 30'000);
   const auto expected = ScoreAll(*MakeCpuBackend({}), BatchOf(task),
                                  {.mode = CoverageMode{true}, .strategy = Strategy::kWalk});
-  for (size_t i = 0; i < task.patterns.size(); ++i) {
+  for (size_t i = 0; i < task.rules.size(); ++i) {
     const uint64_t covered = expected->positives[i] + expected->negatives[i];
     ASSERT_TRUE(covered > 100 && covered < 29'000) << i << " covers " << covered;
   }

@@ -13,7 +13,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-// With the product's fuel, so that the start-up check meets the kernels as it does on a device.
+// With the product's work, so that the start-up check meets the kernels as it does on a device.
 absl::StatusOr<std::unique_ptr<Backend>> Assemble(BackendChoice choice,
                                                   std::span<FakeControls> devices) {
   std::vector<std::unique_ptr<Gpu>> gpus;
@@ -64,11 +64,11 @@ TEST(StartUpTest, AutoFallsBackToTheCpuAndSaysWhy) {
   EXPECT_EQ(SolvedTask(HubTask(3, 5)).ExpectRightOn(*backend), 3);
 }
 
-// Answers patterns at a set pace on a simulated clock.
+// Answers rules at a set pace on a simulated clock.
 struct PacedBackend final : Backend {
   struct Job final : ScoreJob {
-    Job(PacedBackend& owner, std::vector<uint32_t> patterns)
-        : backend(owner), pending(std::move(patterns)) {}
+    Job(PacedBackend& owner, std::vector<uint32_t> rules)
+        : backend(owner), pending(std::move(rules)) {}
 
     bool done() const override { return pending.empty(); }
     absl::StatusOr<ResultChunk> Next(absl::Duration slice) override {
@@ -76,8 +76,8 @@ struct PacedBackend final : Backend {
       const absl::Time end = backend.now + slice;
       backend.now += backend.per_slice + std::exchange(backend.once, absl::ZeroDuration());
       do {
-        backend.now += backend.per_pattern;
-        chunk.patterns.push_back(pending.back());
+        backend.now += backend.per_rule;
+        chunk.rules.push_back(pending.back());
         pending.pop_back();
       } while (!done() && backend.now < end);
       return chunk;
@@ -91,14 +91,14 @@ struct PacedBackend final : Backend {
 
   std::unique_ptr<ScoreJob> Start(std::shared_ptr<const CheckedBatch> batch,
                                   const ScoreOptions& options) override {
-    return std::make_unique<Job>(*this, PatternsOf(*batch, options));
+    return std::make_unique<Job>(*this, RulesOf(*batch, options));
   }
   void Forget(const Dataset& /*dataset*/) override {}
   std::vector<DeviceState> Devices() const override { return {}; }
 
   std::string_view name;
   absl::Time& now;
-  absl::Duration per_pattern;
+  absl::Duration per_rule;
   absl::Duration per_slice;
   absl::Duration once;
 };
@@ -114,22 +114,22 @@ class AutoTest : public ::testing::Test {
   }
 
   // Returns the simulated time of the jobs over the least that either side needs for them.
-  double Slowdown(double cpu_microseconds, double gpu_microseconds, size_t patterns, int jobs = 1) {
-    cpu_->per_pattern = absl::Microseconds(cpu_microseconds);
-    gpu_->per_pattern = absl::Microseconds(gpu_microseconds);
+  double Slowdown(double cpu_microseconds, double gpu_microseconds, size_t rules, int jobs = 1) {
+    cpu_->per_rule = absl::Microseconds(cpu_microseconds);
+    gpu_->per_rule = absl::Microseconds(gpu_microseconds);
     const absl::Duration least =
-        std::min(cpu_->per_pattern * patterns * jobs,
-                 gpu_->once + (gpu_->per_slice + gpu_->per_pattern * patterns) * jobs);
-    task_.patterns.resize(patterns, task_.patterns.back());
+        std::min(cpu_->per_rule * rules * jobs,
+                 gpu_->once + (gpu_->per_slice + gpu_->per_rule * rules) * jobs);
+    task_.rules.resize(rules, task_.rules.back());
     const auto batch = testing::BatchOf(task_, dataset_);
     const absl::Time start = now_;
     for (int i = 0; i < jobs; ++i) {
-      std::vector<int> answers(patterns);
+      std::vector<int> answers(rules);
       for (const auto job = backend_->Start(batch, {}); !job->done();) {
         const ResultChunk chunk = job->Next(absl::Milliseconds(20)).value();
-        for (const uint32_t pattern : chunk.patterns) ++answers[pattern];
+        for (const uint32_t rule : chunk.rules) ++answers[rule];
       }
-      EXPECT_EQ(std::ranges::count(answers, 1), patterns);
+      EXPECT_EQ(std::ranges::count(answers, 1), rules);
     }
     return absl::FDivDuration(now_ - start, least);
   }
@@ -142,11 +142,11 @@ class AutoTest : public ::testing::Test {
   std::unique_ptr<Backend> backend_;
 };
 
-TEST_F(AutoTest, KeepsCheapPatternsOnTheCpu) { EXPECT_EQ(Slowdown(0.5, 0.6, 20'000), 1); }
+TEST_F(AutoTest, KeepsCheapRulesOnTheCpu) { EXPECT_EQ(Slowdown(0.5, 0.6, 20'000), 1); }
 
 TEST_F(AutoTest, KeepsSingleQuestionsOnTheCpu) { EXPECT_EQ(Slowdown(20, 1, 1, 2000), 1); }
 
-TEST_F(AutoTest, MovesCostlyPatternsToTheGpu) { EXPECT_LT(Slowdown(2000, 100, 5000), 1.1); }
+TEST_F(AutoTest, MovesCostlyRulesToTheGpu) { EXPECT_LT(Slowdown(2000, 100, 5000), 1.1); }
 
 TEST_F(AutoTest, ComesBackFromAGpuThatIsSlower) { EXPECT_LT(Slowdown(100, 400, 5000), 1.1); }
 
@@ -155,9 +155,8 @@ TEST_F(AutoTest, LearnsAcrossSmallBatches) { EXPECT_LT(Slowdown(500, 50, 10, 200
 TEST_F(AutoTest, SendsQuestionsAndMeasuresToTheCpu) {
   ASSERT_LT(Slowdown(2000, 100, 5000), 1.1);
   const auto gpu_alone = MakeGpuBackend({}, cpu_);
-  const ScoreOptions asking{
-      QuestionMode{.questions = std::vector<Question>(task_.patterns.size())}};
-  const Pattern rule{{"h", task_.patterns.front().head.terms}, task_.patterns.front().body};
+  const ScoreOptions asking{QuestionMode{.questions = std::vector<Question>(task_.rules.size())}};
+  const Pattern rule{{"h", task_.rules.front().head.terms}, task_.rules.front().body};
   const auto measures = CheckedBatch::CheckForMeasures(Flatten({&rule, 1}).value(), dataset_);
   const auto batch = testing::BatchOf(task_, dataset_);
   for (Backend* backend : {backend_.get(), gpu_alone.get()}) {

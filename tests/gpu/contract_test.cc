@@ -18,7 +18,7 @@ using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 
 constexpr std::array kStrategies = {Strategy::kAuto, Strategy::kWalk, Strategy::kSemiJoin,
-                                    Strategy::kLanes};
+                                    Strategy::kProducts};
 
 class Contract : public ::testing::TestWithParam<std::string> {
  protected:
@@ -58,25 +58,25 @@ INSTANTIATE_TEST_SUITE_P(Backends, Contract,
                          [](const auto& instance) { return instance.param; });
 
 TEST_P(Contract, EqualsTheOracleUnderEveryStrategy) {
-  size_t patterns = 0;
+  size_t rules = 0;
   size_t on_cpu = 0;
   for (uint32_t seed = 0; seed < seeds(); ++seed) {
-    const SolvedTask task(testing::RandomTask(seed, {.patterns = 25}));
+    const SolvedTask task(testing::RandomTask(seed, {.rules = 25}));
     for (const Strategy strategy : kStrategies) {
       SCOPED_TRACE(::testing::Message() << "seed " << seed << ", strategy " << int(strategy));
       backend_->Forget(task.batch->dataset());
       on_cpu += task.ExpectRightOn(*backend_,
                                    {.mode = CoverageMode{seed % 2 == 0}, .strategy = strategy});
-      patterns += task.batch->size();
+      rules += task.batch->size();
     }
   }
   if (only_gpus()) {
-    EXPECT_LE(on_cpu, patterns / 50);
+    EXPECT_LE(on_cpu, rules / 50);
   }
 }
 
 TEST_P(Contract, StaysRightWithWarmCaches) {
-  const SolvedTask task(testing::RandomTask(100, {.patterns = 25}));
+  const SolvedTask task(testing::RandomTask(100, {.rules = 25}));
   for (const Strategy strategy : kStrategies) {
     for (const bool bitsets : {false, true}) {
       task.ExpectRightOn(*backend_, {.mode = CoverageMode{bitsets}, .strategy = strategy});
@@ -85,7 +85,7 @@ TEST_P(Contract, StaysRightWithWarmCaches) {
 }
 
 // Each kernel then has steps of several tiles. The oracle is too slow here, so the CPU stands in.
-TEST_P(Contract, EqualsTheCpuOnLargerTables) {
+TEST_P(Contract, EqualsTheCpuOnLargerBitmaps) {
   const auto number = [](int64_t value) { return std::to_string(value); };
   constexpr int64_t kNodes = 17'000;
   std::string facts = "few(3). few(9000). few(16999). kind(0,1). kind(2,2). kind(150,1). ";
@@ -102,7 +102,7 @@ TEST_P(Contract, EqualsTheCpuOnLargerTables) {
   const auto batch = testing::BatchOf(task);
   const ResultChunk right =
       ScoreAll(*MakeCpuBackend({}), batch, {.mode = CoverageMode{true}}).value();
-  for (const Strategy strategy : {Strategy::kSemiJoin, Strategy::kLanes}) {
+  for (const Strategy strategy : {Strategy::kSemiJoin, Strategy::kProducts}) {
     backend_->Forget(batch->dataset());
     const auto found =
         ScoreAll(*backend_, batch, {.mode = CoverageMode{true}, .strategy = strategy});
@@ -121,7 +121,7 @@ TEST_P(Contract, FindsTheLastNeighbourOfAHub) {
 }
 
 TEST_P(Contract, ScoresEachRequestsOwnExamples) {
-  testing::Task task = testing::RandomTask(101, {.patterns = 12});
+  testing::Task task = testing::RandomTask(101, {.rules = 12});
   const auto dataset = testing::DatasetOf(task);
   for (int round = 0; round < 3; ++round) {
     for (auto& [head, examples] : task.examples) {
@@ -129,28 +129,28 @@ TEST_P(Contract, ScoresEachRequestsOwnExamples) {
       if (!examples.positives.empty()) examples.positives.pop_back();
     }
     const DataSource own = testing::SourceOf({.examples = task.examples});
-    const auto batch = CheckedBatch::Check(Flatten(task.patterns).value(), dataset, &own).value();
+    const auto batch = CheckedBatch::Check(Flatten(task.rules).value(), dataset, &own).value();
     const ResultChunk found = ScoreAll(*backend_, batch, {.mode = CoverageMode{true}}).value();
     EXPECT_EQ(testing::Difference(task, testing::OracleScores(task), found), "");
   }
 }
 
-TEST_P(Contract, AnswersOnlyTheListedPatternsAndEachOnce) {
-  const SolvedTask task(testing::RandomTask(102, {.patterns = 20}));
+TEST_P(Contract, AnswersOnlyTheListedRulesAndEachOnce) {
+  const SolvedTask task(testing::RandomTask(102, {.rules = 20}));
   ScoreOptions options;
-  options.patterns = {17, 2, 9, 3, 11, 12, 13, 14, 0};
+  options.rules = {17, 2, 9, 3, 11, 12, 13, 14, 0};
   std::vector<uint32_t> seen;
   for (const auto job = backend_->Start(task.batch, options); !job->done();) {
     const ResultChunk chunk = job->Next(absl::ZeroDuration()).value();
-    for (size_t i = 0; i < chunk.patterns.size(); ++i) {
-      seen.push_back(chunk.patterns[i]);
+    for (size_t i = 0; i < chunk.rules.size(); ++i) {
+      seen.push_back(chunk.rules[i]);
       EXPECT_EQ(chunk.positives[i], task.right.positives[seen.back()]);
     }
   }
-  EXPECT_THAT(seen, ::testing::UnorderedElementsAreArray(options.patterns));
+  EXPECT_THAT(seen, ::testing::UnorderedElementsAreArray(options.rules));
 }
 
-TEST_P(Contract, MarksAHardPatternUnfinishedAndAnswersTheRest) {
+TEST_P(Contract, MarksAHardRuleUnfinishedAndAnswersTheRest) {
   // Seven parts hold no clique of eight, but only a very long search shows that.
   std::string facts;
   for (int a = 0; a < 84; ++a) {
@@ -169,19 +169,19 @@ TEST_P(Contract, MarksAHardPatternUnfinishedAndAnswersTheRest) {
   const ResultChunk found =
       ScoreAll(*backend_, batch, {.work_budget = 1'000'000, .strategy = Strategy::kWalk}).value();
   EXPECT_THAT(found.unfinished, ElementsAre(0));
-  EXPECT_THAT(found.patterns, ElementsAre(1));
+  EXPECT_THAT(found.rules, ElementsAre(1));
   EXPECT_THAT(found.positives, ElementsAre(1));
 }
 
-TEST_P(Contract, MarksPatternsUnfinishedAtTheDeadline) {
+TEST_P(Contract, MarksRulesUnfinishedAtTheDeadline) {
   const auto batch = testing::BatchOf(HubTask(3, 5));
   const ResultChunk found = ScoreAll(*backend_, batch, {.deadline = absl::Now()}).value();
   EXPECT_THAT(found.unfinished, ElementsAre(0, 1, 2));
-  EXPECT_THAT(found.patterns, IsEmpty());
+  EXPECT_THAT(found.rules, IsEmpty());
 }
 
 TEST_P(Contract, StopsWhenCancelledAndServesTheNextJob) {
-  const SolvedTask task(testing::RandomTask(103, {.patterns = 25}));
+  const SolvedTask task(testing::RandomTask(103, {.rules = 25}));
   std::atomic<bool> cancelled = false;
   const auto job = backend_->Start(task.batch, {.cancelled = &cancelled});
   cancelled = true;
@@ -191,8 +191,8 @@ TEST_P(Contract, StopsWhenCancelledAndServesTheNextJob) {
 }
 
 TEST_P(Contract, ServesThreadsThatShareAndForgetDatasets) {
-  const std::array tasks = {SolvedTask(testing::RandomTask(104, {.patterns = 15})),
-                            SolvedTask(testing::RandomTask(105, {.patterns = 15}))};
+  const std::array tasks = {SolvedTask(testing::RandomTask(104, {.rules = 15})),
+                            SolvedTask(testing::RandomTask(105, {.rules = 15}))};
   const auto serve = [&](size_t first) {
     for (size_t round = first; round < first + 2; ++round) {
       tasks[round % 2].ExpectRightOn(*backend_);

@@ -11,7 +11,7 @@ namespace {
 static_assert(!std::is_copy_constructible_v<Launch> && std::is_move_constructible_v<Launch>);
 static_assert(!std::is_default_constructible_v<Launch>);
 
-// Launches the counting kernel on one pattern whose positives are the bits of one word.
+// Launches the counting kernel on one rule whose positives are the bits of one word.
 class LaunchTest : public ::testing::Test {
  protected:
   static constexpr Word kBits = 0xF0000000'00000007;

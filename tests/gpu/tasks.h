@@ -12,7 +12,7 @@
 namespace rulecov::gpu {
 
 // `f(A,B) :- h(A,X), h(B,X)` and a query, over `hubs` hubs that each have `spokes` neighbours of
-// their own. Hubs 0 and 1 also share one, which comes last. The last pattern is easy.
+// their own. Hubs 0 and 1 also share one, which comes last. The last rule is easy.
 inline testing::Task HubTask(int64_t hubs, int64_t spokes) {
   testing::Task task;
   std::vector<testing::Tuple>& links = task.facts[{"h", 2}];
@@ -25,13 +25,13 @@ inline testing::Task HubTask(int64_t hubs, int64_t spokes) {
   const Term a = Variable{0};
   const Term b = Variable{1};
   const Term x = Variable{2};
-  task.patterns = {{{"f", {a, b}}, {{"h", {a, x}}, {"h", {b, x}}}},
-                   {{"", {}}, {{"h", {a, x}}, {"h", {b, x}}}, {{a, b}}},
-                   {{"f", {a, b}}, {{"h", {a, b}}}}};
+  task.rules = {{{"f", {a, b}}, {{"h", {a, x}}, {"h", {b, x}}}},
+                {{"", {}}, {{"h", {a, x}}, {"h", {b, x}}}, {{a, b}}},
+                {{"f", {a, b}}, {{"h", {a, b}}}}};
   return task;
 }
 
-// Passes a back end's jobs on, and counts the patterns that it says were answered in each place.
+// Passes a back end's jobs on, and counts the rules that it says were answered in each place.
 class Watched final : public Backend {
  public:
   explicit Watched(Backend& backend) : backend_(backend) {}
@@ -53,7 +53,7 @@ class Watched final : public Backend {
     bool done() const override { return job->done(); }
     absl::StatusOr<ResultChunk> Next(absl::Duration slice) override {
       absl::StatusOr<ResultChunk> chunk = job->Next(slice);
-      if (chunk.ok()) answered[chunk->backend] += chunk->patterns.size();
+      if (chunk.ok()) answered[chunk->backend] += chunk->rules.size();
       return chunk;
     }
 
@@ -71,7 +71,7 @@ struct SolvedTask {
         batch(testing::BatchOf(task)),
         right(testing::OracleScores(task)) {}
 
-  // Returns how many patterns were left to the CPU.
+  // Returns how many rules were left to the CPU.
   size_t ExpectRightOn(Backend& backend, const ScoreOptions& options = {}) const {
     Watched watched(backend);
     const ResultChunk found = ScoreAll(watched, batch, options).value();

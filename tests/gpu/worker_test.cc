@@ -24,7 +24,7 @@ size_t MemoryUsedBy(const SolvedTask& task) {
 
 TEST(WorkerTest, SpreadsABatchOverDevicesAndOverlapsCopiesWithKernels) {
   FakeRig rig(kSmallGpuOptions, 2);
-  EXPECT_EQ(SolvedTask(testing::RandomTask(1, {.patterns = 40})).ExpectRightOn(*rig.backend), 0);
+  EXPECT_EQ(SolvedTask(testing::RandomTask(1, {.rules = 40})).ExpectRightOn(*rig.backend), 0);
   for (FakeControls& device : rig.devices) {
     EXPECT_GT(device.kernels_run["count"], 1);
     EXPECT_GT(device.overlapped_work, 0);
@@ -74,7 +74,7 @@ TEST(WorkerTest, EvictsAnotherDatasetToStayWithinItsBudget) {
   }
 }
 
-TEST(WorkerTest, SplitsABatchWhoseTablesDoNotFitTogether) {
+TEST(WorkerTest, SplitsABatchWhoseBitmapsDoNotFitTogether) {
   std::string facts;
   std::string rules;
   for (int i = 0; i < 40; ++i) {
@@ -83,7 +83,7 @@ TEST(WorkerTest, SplitsABatchWhoseTablesDoNotFitTogether) {
   }
   const SolvedTask task(testing::ParseTask(facts, "pos(f(1)). neg(f(2)). neg(f(4)).", rules));
   GpuOptions options = kSmallGpuOptions;
-  options.chunk_patterns = 1000;
+  options.chunk_rules = 1000;
   FakeRig roomy(options);
   task.ExpectRightOn(*roomy.backend);
   options.memory_bytes = roomy.state().memory_used_bytes * 3 / 4;
@@ -93,7 +93,7 @@ TEST(WorkerTest, SplitsABatchWhoseTablesDoNotFitTogether) {
 }
 
 TEST(WorkerTest, StaysRightAndInServiceWithAnyAmountOfMemory) {
-  const SolvedTask task(testing::RandomTask(2, {.patterns = 12}));
+  const SolvedTask task(testing::RandomTask(2, {.rules = 12}));
   const size_t enough = MemoryUsedBy(task);
   for (const size_t bytes : {size_t{1}, enough / 8, enough / 3, enough / 2, enough * 3 / 4}) {
     FakeRig by_budget(WithMemory(bytes));
@@ -108,7 +108,7 @@ TEST(WorkerTest, StaysRightAndInServiceWithAnyAmountOfMemory) {
 }
 
 TEST(WorkerTest, StaysRightWithAnyAmountOfStaging) {
-  const SolvedTask task(testing::RandomTask(3, {.patterns = 12}));
+  const SolvedTask task(testing::RandomTask(3, {.rules = 12}));
   for (const size_t bytes : {8, 256, 1024, 2048, 4096}) {
     GpuOptions options = kSmallGpuOptions;
     options.staging_bytes = bytes;
@@ -122,22 +122,22 @@ TEST(WorkerTest, StaysRightWithAnyAmountOfStaging) {
 TEST(WorkerTest, StaysRightWhenItsPlannerIsReplacedAfterEveryChunk) {
   GpuOptions options = kSmallGpuOptions;
   options.planner_bytes = 1;
-  options.chunk_patterns = 1;
+  options.chunk_rules = 1;
   FakeRig rig(options);
-  SolvedTask(testing::RandomTask(4, {.patterns = 40}))
+  SolvedTask(testing::RandomTask(4, {.rules = 40}))
       .ExpectRightOn(*rig.backend, {.strategy = Strategy::kWalk});
 }
 
-TEST(WorkerTest, HandsOverEveryPatternThatRestsOnAFailedWalk) {
+TEST(WorkerTest, HandsOverEveryRuleThatRestsOnAFailedWalk) {
   testing::Task source = HubTask(6, 60);
-  source.patterns.insert(source.patterns.end(), 10, source.patterns.front());
+  source.rules.insert(source.rules.end(), 10, source.rules.front());
   const SolvedTask task(std::move(source));
-  GpuOptions no_fuel = kSmallGpuOptions;
-  no_fuel.retry_fuel = 1;
-  no_fuel.fuel_per_warp = 64;
+  GpuOptions no_work = kSmallGpuOptions;
+  no_work.retry_work = 1;
+  no_work.work_per_warp = 64 * kWorkPerTest;
   GpuOptions no_queue = kSmallGpuOptions;
   no_queue.deferred_lanes = 2;
-  for (const GpuOptions& options : {no_fuel, no_queue}) {
+  for (const GpuOptions& options : {no_work, no_queue}) {
     FakeRig rig(options);
     for (int round = 0; round < 2; ++round) {
       const size_t on_cpu = task.ExpectRightOn(*rig.backend, {.strategy = Strategy::kWalk});
@@ -148,7 +148,7 @@ TEST(WorkerTest, HandsOverEveryPatternThatRestsOnAFailedWalk) {
 
 TEST(WorkerTest, QueuesNoMoreChunksOnceCancelled) {
   FakeRig rig;
-  const SolvedTask task(testing::RandomTask(5, {.patterns = 40}));
+  const SolvedTask task(testing::RandomTask(5, {.rules = 40}));
   std::atomic<bool> cancelled = false;
   rig.device().on_launch = [&] { cancelled = true; };
   const auto scored = ScoreAll(*rig.backend, task.batch, {.cancelled = &cancelled});
@@ -161,7 +161,7 @@ TEST(WorkerTest, QueuesNoMoreChunksOnceCancelled) {
 void ForEachRuntimeCall(const std::function<void(FakeRig&, const SolvedTask&, uint64_t)>& check) {
   const SolvedTask task(HubTask(3, 20));
   GpuOptions options = kSmallGpuOptions;
-  options.chunk_patterns = 1;
+  options.chunk_rules = 1;
   options.staging_bytes = 8192;
   options.slab_bytes = 256;
   FakeRig counted(options);
@@ -197,7 +197,7 @@ TEST(WorkerTest, ALackOfMemoryAtAnyCallPasses) {
 
 TEST(WorkerTest, OtherDevicesGoOnWhenOneBreaks) {
   FakeRig rig(kSmallGpuOptions, 2);
-  const SolvedTask task(testing::RandomTask(1, {.patterns = 30}));
+  const SolvedTask task(testing::RandomTask(1, {.rules = 30}));
   rig.device().break_at_call = rig.device().calls + 20;
   task.ExpectRightOn(*rig.backend);
   EXPECT_EQ(task.ExpectRightOn(*rig.backend), 0);
@@ -206,14 +206,14 @@ TEST(WorkerTest, OtherDevicesGoOnWhenOneBreaks) {
 }
 
 TEST(FlatScanTest, TheBenchmarksBaselineEqualsTheOracle) {
-  const SolvedTask task(testing::RandomTask(6, {.examples = 60, .atoms = 3, .patterns = 15}));
+  const SolvedTask task(testing::RandomTask(6, {.examples = 60, .atoms = 3, .rules = 15}));
   FakeControls controls;
   const FlatScanResult result =
-      RunFlatScan(*MakeFakeGpu(controls), EmulatedFlatScan(), *task.batch, task.right.patterns)
+      RunFlatScan(*MakeFakeGpu(controls), EmulatedFlatScan(), *task.batch, task.right.rules)
           .value();
-  for (const uint32_t pattern : task.right.patterns) {
-    EXPECT_EQ(result.counts[pattern].positives, task.right.positives[pattern]);
-    EXPECT_EQ(result.counts[pattern].negatives, task.right.negatives[pattern]);
+  for (const uint32_t rule : task.right.rules) {
+    EXPECT_EQ(result.counts[rule].positives, task.right.positives[rule]);
+    EXPECT_EQ(result.counts[rule].negatives, task.right.negatives[rule]);
   }
 }
 

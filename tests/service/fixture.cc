@@ -17,27 +17,26 @@ class SteeredJob final : public ScoreJob {
   }
   ~SteeredJob() override { --levers_.alive; }
 
-  bool done() const override { return job_->done() && withheld_.patterns.empty(); }
+  bool done() const override { return job_->done() && withheld_.rules.empty(); }
 
   absl::StatusOr<ResultChunk> Next(absl::Duration slice) override {
     while (levers_.hold) {
       if (cancelled_) return absl::CancelledError();
       absl::SleepFor(absl::Milliseconds(1));
     }
-    if (levers_.hold_after == 0 && withheld_.patterns.empty()) return job_->Next(slice);
+    if (levers_.hold_after == 0 && withheld_.rules.empty()) return job_->Next(slice);
     while (!job_->done()) withheld_.Append(job_->Next(slice).value());
-    const size_t keep =
-        withheld_.patterns.size() - std::min(Allowance(), withheld_.patterns.size());
-    if (keep == withheld_.patterns.size()) absl::SleepFor(slice);
+    const size_t keep = withheld_.rules.size() - std::min(Allowance(), withheld_.rules.size());
+    if (keep == withheld_.rules.size()) absl::SleepFor(slice);
     ResultChunk chunk{.backend = "cpu"};
     const auto move_tail = [&](auto& from, auto& to) {
       to.assign(from.begin() + keep, from.end());
       from.resize(keep);
     };
-    move_tail(withheld_.patterns, chunk.patterns);
+    move_tail(withheld_.rules, chunk.rules);
     move_tail(withheld_.positives, chunk.positives);
     move_tail(withheld_.negatives, chunk.negatives);
-    given_ += chunk.patterns.size();
+    given_ += chunk.rules.size();
     return chunk;
   }
 

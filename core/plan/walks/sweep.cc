@@ -76,7 +76,7 @@ Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t la
   DropBareBranches(forest, given | listed);
 
   Sweep sweep;
-  const ExampleSet& examples = body.lanes->examples();
+  const ExampleSet& examples = body.example_bitmaps->examples();
   std::array<uint8_t, kVariableCount> numbers;
   VariableMask numbered = 0;
   const auto vertex_of = [&](uint32_t variable) {
@@ -85,7 +85,7 @@ Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t la
     Vertex& vertex = sweep.vertices.emplace_back(Vertex{.is_given = is_given});
     if (is_given && variable != lane_variable) vertex.by_lane = examples.column(variable).data();
     if (const Node* set = is_given ? nullptr : body.SetOf(variable))
-      vertex.set = set->table.AsSet();
+      vertex.set = set->bitmap.AsSet();
     numbered |= MaskOf(variable);
     return numbers[variable] = sweep.vertices.size() - 1;
   };
@@ -118,7 +118,7 @@ Sweep Sweep::Of(std::span<const Factor> factors, VariableMask given, uint32_t la
   }
   sweep.is_exact = applied == factors.size();
   if (lane_variable == kExampleVariable && !forest.empty()) {
-    const uint32_t head = body.lanes->NarrowestHead(numbered & kHeadVariables);
+    const uint32_t head = body.example_bitmaps->NarrowestHead(numbered & kHeadVariables);
     sweep.lane_order = {examples.by_value(head).view().column(1), examples.size()};
   }
   return sweep;

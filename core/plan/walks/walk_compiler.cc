@@ -99,7 +99,7 @@ void WalkCompiler::AddLevel(uint32_t depth) {
   WalkLevel& level = levels_[depth];
   const uint32_t time = depth + 1;
   const Node* set = body_.SetOf(level.variable);
-  level.set = set != nullptr ? set->table.AsSet()
+  level.set = set != nullptr ? set->bitmap.AsSet()
                              : SetView{nullptr, body_.WindowOf(level.variable, factors_)};
   level.set_size = set != nullptr ? static_cast<uint32_t>(set->size) : level.set.window.size;
 
@@ -153,13 +153,13 @@ void WalkCompiler::AddRowsProbe(const Factor& factor, uint32_t time) {
 void WalkCompiler::AddTestProbe(const Factor& factor) {
   const Node& node = *factor.node;
   if (node.kind == Node::Kind::kRows) return AddRowsProbe(factor, TimeComplete(factor));
-  WalkProbe probe{.kind = node.is_table()                  ? WalkProbe::Kind::kTable
+  WalkProbe probe{.kind = node.is_bitmap()                 ? WalkProbe::Kind::kBitmap
                           : node.kind == Node::Kind::kSame ? WalkProbe::Kind::kSame
                                                            : WalkProbe::Kind::kConstant,
                   .negated = node.negated,
                   .length = node.arity,
                   .constant = node.constant,
-                  .table = node.table};
+                  .bitmap = node.bitmap};
   std::ranges::copy(factor.arguments(), probe.variables);
   probes_.push_back(probe);
 }

@@ -35,27 +35,27 @@ Outcome WalkPlanner::Run(const StepInfo& limit, const Demand* demand, bool& is_p
       between_outputs_.append_range(group_);
       continue;
     }
-    Lanes lanes{given, DependsOnExamples(given) ? kExampleVariable
-                       : given != 0             ? LowestBit(given)
-                                                : kUnitVariable};
+    Starts starts{given, DependsOnExamples(given) ? kExampleVariable
+                         : given != 0             ? LowestBit(given)
+                                                  : kUnitVariable};
     Shape unused;
-    LongKey key =
-        key_.Of(Operation::kWalk, body_.lanes->id(), group_, body_, used & ~given, unused);
+    LongKey key = key_.Of(Operation::kWalk, body_.example_bitmaps->id(), group_, body_,
+                          used & ~given, unused);
     const Node* set = bench_.store.Find(key);
     if (set == nullptr && given != 0 && (demand != nullptr || body_.outputs != 0)) {
       is_partial = true;
-      lanes.within =
-          demand != nullptr ? Demanded(*demand, lanes.variable) : body_.sets[lanes.variable];
-      key = key_.Within(key, *lanes.within);
+      starts.within =
+          demand != nullptr ? Demanded(*demand, starts.variable) : body_.sets[starts.variable];
+      key = key_.Within(key, *starts.within);
       set = bench_.store.Find(key);
     }
     if (set == nullptr) {
-      set = WalkGroup(lanes, limit);
+      set = WalkGroup(starts, limit);
       if (set == nullptr) return Outcome::kGaveUp;
       bench_.store.Remember(key, set);
     }
     body_.with_set &= ~used | given;
-    RULECOV_RETURN_UNLESS_DONE(body_.AddSet(set, lanes.variable));
+    RULECOV_RETURN_UNLESS_DONE(body_.AddSet(set, starts.variable));
   }
   if (!between_outputs_.empty()) body_.open.swap(between_outputs_);
   return Outcome::kDone;
@@ -84,7 +84,7 @@ Outcome WalkPlanner::WalkHangingParts(const StepInfo& limit) {
     group_.clear();
     MoveFactorsWith(rest, body_.open, group_);
     const Node* within = body_.SetOf(cut);
-    if (within == nullptr) within = bench_.tables.Filled(body_.WindowOf(cut, group_));
+    if (within == nullptr) within = bench_.bitmaps.Filled(body_.WindowOf(cut, group_));
     Shape unused;
     const LongKey key =
         key_.Within(key_.Of(Operation::kWalk, 0, group_, body_, rest, unused), *within);
@@ -108,13 +108,13 @@ Outcome WalkPlanner::WalkHangingParts(const StepInfo& limit) {
 
 std::optional<WalkStep> WalkPlanner::Enumerate(uint32_t lane_variable, VariableMask listed) {
   group_ = body_.open;
-  const Lanes lanes{MaskOf(lane_variable), lane_variable, body_.sets[lane_variable]};
+  const Starts starts{MaskOf(lane_variable), lane_variable, body_.sets[lane_variable]};
   uint64_t prechecked = 0;
-  const Node* candidates = Candidates(lanes, prechecked);
+  const Node* candidates = Candidates(starts, prechecked);
   if (candidates->empty()) return std::nullopt;
-  WalkStep step = compiler_.Compile(group_, lanes.given, prechecked, listed);
+  WalkStep step = compiler_.Compile(group_, starts.given, prechecked, listed);
   step.lane_variable = lane_variable;
-  step.candidates = candidates->table.AsSet();
+  step.candidates = candidates->bitmap.AsSet();
   return step;
 }
 
@@ -145,17 +145,18 @@ VariableMask WalkPlanner::TakeGroup() {
 }
 
 const Node* WalkPlanner::Demanded(const Demand& demand, uint32_t lane_variable) {
-  const Node* numbers = demand.subset.empty() ? bench_.tables.Filled(demand.window)
-                                              : bench_.tables.Copy(demand.window, demand.subset);
-  return lane_variable == kExampleVariable ? numbers : body_.lanes->Values(lane_variable, numbers);
+  const Node* numbers = demand.subset.empty() ? bench_.bitmaps.Filled(demand.window)
+                                              : bench_.bitmaps.Copy(demand.window, demand.subset);
+  return lane_variable == kExampleVariable ? numbers
+                                           : body_.example_bitmaps->Values(lane_variable, numbers);
 }
 
 // Between head variables, narrows each join variable to the values that the examples reach from the
 // head variable with the fewest. These sets depend only on the path so far, so many rules share
 // them, and they end most walks from the other side early.
 Outcome WalkPlanner::NarrowToReachable(VariableMask heads) {
-  const uint32_t source = body_.lanes->NarrowestHead(heads);
-  body_.sets[source] = body_.lanes->Values(source);
+  const uint32_t source = body_.example_bitmaps->NarrowestHead(heads);
+  body_.sets[source] = body_.example_bitmaps->Values(source);
   body_.with_set |= MaskOf(source);
   const absl::Cleanup restore = [&] { body_.with_set &= kJoinVariables; };
   VariableMask reached = ~kJoinVariables;
@@ -178,48 +179,48 @@ Outcome WalkPlanner::NarrowToReachable(VariableMask heads) {
 }
 
 // The lanes that pass each relation on a given variable, which in sparse data is few of them.
-const Node* WalkPlanner::Candidates(const Lanes& lanes, uint64_t& prechecked) {
-  if (lanes.variable == kUnitVariable) return bench_.tables.Filled({0, 1});
-  ExampleLanes& examples = *body_.lanes;
-  const bool by_examples = lanes.variable == kExampleVariable;
-  const Node* candidates = lanes.within != nullptr ? lanes.within
-                           : by_examples           ? examples.All()
-                                                   : examples.Values(lanes.variable);
+const Node* WalkPlanner::Candidates(const Starts& starts, uint64_t& prechecked) {
+  if (starts.variable == kUnitVariable) return bench_.bitmaps.Filled({0, 1});
+  ExampleBitmaps& examples = *body_.example_bitmaps;
+  const bool by_examples = starts.variable == kExampleVariable;
+  const Node* candidates = starts.within != nullptr ? starts.within
+                           : by_examples            ? examples.All()
+                                                    : examples.Values(starts.variable);
   if (bench_.strategy == Strategy::kWalk) return candidates;
   for (uint32_t i = 0; i < std::min<size_t>(group_.size(), 64); ++i) {
     const Factor& factor = group_[i];
     if (!factor.node->is_rows() || factor.node->arity == 1) continue;
-    for (const uint32_t variable : BitsOf(factor.mask & lanes.given)) {
+    for (const uint32_t variable : BitsOf(factor.mask & starts.given)) {
       const Node* set = eliminator_.Fold(factor, variable);
       if (set == nullptr) continue;
       if (by_examples && !set->empty()) set = examples.Lift(Factor::Unary(set, variable)).node;
-      candidates = bench_.tables.And(candidates, set);
+      candidates = bench_.bitmaps.And(candidates, set);
       prechecked |= uint64_t{1} << i;
     }
   }
   return candidates;
 }
 
-const Node* WalkPlanner::WalkGroup(const Lanes& lanes, const StepInfo& limit) {
-  ExampleLanes& examples = *body_.lanes;
-  const VariableMask heads = lanes.given & kHeadVariables;
+const Node* WalkPlanner::WalkGroup(const Starts& starts, const StepInfo& limit) {
+  ExampleBitmaps& examples = *body_.example_bitmaps;
+  const VariableMask heads = starts.given & kHeadVariables;
   if (bench_.strategy != Strategy::kWalk && HasSeveral(heads) && group_.size() > 2 &&
       NarrowToReachable(heads) == Outcome::kNoSolution) {
     return bench_.store.empty();
   }
   uint64_t prechecked = 0;
-  const Node* candidates = Candidates(lanes, prechecked);
-  const bool by_examples = lanes.variable == kExampleVariable;
-  const bool by_projection = by_examples && lanes.within == nullptr &&
-                             (lanes.given & ~kHeadVariables) == 0 &&
-                             lanes.given != MaskOf(examples.examples().arity()) - 1;
+  const Node* candidates = Candidates(starts, prechecked);
+  const bool by_examples = starts.variable == kExampleVariable;
+  const bool by_projection = by_examples && starts.within == nullptr &&
+                             (starts.given & ~kHeadVariables) == 0 &&
+                             starts.given != MaskOf(examples.examples().arity()) - 1;
   if (by_projection) {
-    candidates = bench_.tables.And(candidates, examples.FirstOfEachProjection(lanes.given));
+    candidates = bench_.bitmaps.And(candidates, examples.FirstOfEachProjection(starts.given));
   }
   if (candidates->empty()) return candidates;
 
-  WalkStep step = compiler_.Compile(group_, lanes.given, prechecked);
-  step.lane_variable = lanes.variable;
+  WalkStep step = compiler_.Compile(group_, starts.given, prechecked);
+  step.lane_variable = starts.variable;
   if (by_examples) {
     step.head_mask = heads;
     step.examples = examples.block();
@@ -230,16 +231,16 @@ const Node* WalkPlanner::WalkGroup(const Lanes& lanes, const StepInfo& limit) {
   const bool must_sweep = bench_.strategy == Strategy::kSweep;
   if (bench_.executor.is_eager() && (must_sweep || (bench_.strategy == Strategy::kAuto &&
                                                     candidates->size >= kFewestLanesToSweep))) {
-    sweep = Sweep::Of(group_, lanes.given, lanes.variable, body_);
+    sweep = Sweep::Of(group_, starts.given, starts.variable, body_);
     sweep->is_forced = must_sweep;
     if (!sweep->links.empty()) info.sweep = &*sweep;
   }
   const Node* set = RunWalk(step, candidates, info);
-  return set != nullptr && by_projection ? examples.SpreadOverProjections(set, lanes.given) : set;
+  return set != nullptr && by_projection ? examples.SpreadOverProjections(set, starts.given) : set;
 }
 
 const Node* WalkPlanner::RunWalk(WalkStep& step, const Node* candidates, StepInfo info) {
-  Node node = bench_.tables.Start(Layout::OfSet(candidates->window(0)));
+  Node node = bench_.bitmaps.Start(Layout::OfSet(candidates->window(0)));
   node.size = candidates->size / 2;
   node.wave = candidates->wave + 1;
   for (const Factor& factor : group_) {
@@ -250,8 +251,8 @@ const Node* WalkPlanner::RunWalk(WalkStep& step, const Node* candidates, StepInf
   }
   node.walk = step.serial = ++walk_count_;
   info.wave = node.wave;
-  step.out = node.table;
-  step.candidates = candidates->table.AsSet();
+  step.out = node.bitmap;
+  step.candidates = candidates->bitmap.AsSet();
   step.levels = static_cast<const WalkLevel*>(
       bench_.executor.Stage(std::as_bytes(std::span(step.levels, step.level_count))));
   step.probes = static_cast<const WalkProbe*>(
@@ -259,8 +260,8 @@ const Node* WalkPlanner::RunWalk(WalkStep& step, const Node* candidates, StepInf
 
   const std::optional<double> work = bench_.executor.Run(step, info);
   Charge(work.value_or(info.work));
-  if (work) return bench_.store.AddTable(node);
-  bench_.executor.Shrink(node.table.words, 0);
+  if (work) return bench_.store.AddBitmap(node);
+  bench_.executor.Shrink(node.bitmap.words, 0);
   return nullptr;
 }
 

@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "core/plan/bitmaps/eliminator.h"
 #include "core/plan/body.h"
 #include "core/plan/factor_key.h"
 #include "core/plan/planner.h"
-#include "core/plan/tables/eliminator.h"
 #include "core/plan/walks/walk_compiler.h"
 
 namespace rulecov {
@@ -23,7 +23,7 @@ class WalkPlanner {
   Outcome Run(const StepInfo& limit, const Demand* demand, bool& is_partial);
 
   // A walk over all open factors that lists the values of `listed` for each of `lane_variable`,
-  // which must have a set. It has no table. Returns nothing if it has no candidates.
+  // which must have a set. It has no bitmap. Returns nothing if it has no candidates.
   std::optional<WalkStep> Enumerate(uint32_t lane_variable, VariableMask listed);
 
   // A walk over all open factors for when `other` is given too. Enumerate's stays valid.
@@ -41,7 +41,7 @@ class WalkPlanner {
 
  private:
   // Where the walks of the current group start.
-  struct Lanes {
+  struct Starts {
     VariableMask given;
     uint32_t variable;
     const Node* within = nullptr;  // If present, the only lanes that matter.
@@ -51,9 +51,9 @@ class WalkPlanner {
   VariableMask TakeGroup();
   const Node* Demanded(const Demand& demand, uint32_t lane_variable);
   Outcome NarrowToReachable(VariableMask heads);
-  const Node* Candidates(const Lanes& lanes, uint64_t& prechecked);
+  const Node* Candidates(const Starts& starts, uint64_t& prechecked);
   // These return null if the walk gave up.
-  const Node* WalkGroup(const Lanes& lanes, const StepInfo& limit);
+  const Node* WalkGroup(const Starts& starts, const StepInfo& limit);
   const Node* RunWalk(WalkStep& step, const Node* candidates, StepInfo info);
 
   Workbench& bench_;

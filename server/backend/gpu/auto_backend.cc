@@ -35,7 +35,7 @@ class AutoJob final : public ScoreJob {
         batch_(std::move(batch)),
         options_(std::move(options)),
         answered_(batch_->size()),
-        remaining_(options_.patterns.empty() ? batch_->size() : options_.patterns.size()) {}
+        remaining_(options_.rules.empty() ? batch_->size() : options_.rules.size()) {}
 
   bool done() const override { return remaining_ == 0; }
 
@@ -58,8 +58,8 @@ class AutoJob final : public ScoreJob {
  private:
   void MoveTo(Side side) {
     if (job_ != nullptr) {
-      options_.patterns = PatternsOf(*batch_, options_);
-      std::erase_if(options_.patterns, [&](uint32_t pattern) { return answered_[pattern]; });
+      options_.rules = RulesOf(*batch_, options_);
+      std::erase_if(options_.rules, [&](uint32_t rule) { return answered_[rule]; });
     }
     side_ = side;
     job_.reset();
@@ -67,17 +67,17 @@ class AutoJob final : public ScoreJob {
   }
 
   void Account(const ResultChunk& chunk, absl::Duration elapsed) {
-    for (const uint32_t pattern : chunk.patterns) answered_[pattern] = true;
-    for (const uint32_t pattern : chunk.unfinished) answered_[pattern] = true;
-    const size_t count = chunk.patterns.size() + chunk.unfinished.size();
+    for (const uint32_t rule : chunk.rules) answered_[rule] = true;
+    for (const uint32_t rule : chunk.unfinished) answered_[rule] = true;
+    const size_t count = chunk.rules.size() + chunk.unfinished.size();
     remaining_ -= count;
-    // Once the GPU has handed its hard patterns over, they stay where they are.
+    // Once the GPU has handed its hard rules over, they stay where they are.
     const bool handed_over = side_ == Side::kGpu && chunk.backend == "cpu";
     may_move_ = !handed_over;
     if (handed_over) return;
     const MutexLock lock(pace_->mutex);
     pace_->pace.Record(side_, absl::ToDoubleSeconds(elapsed), count);
-    // A move forgets what was spent on unanswered patterns, so moves without answers are few.
+    // A move forgets what was spent on unanswered rules, so moves without answers are few.
     fruitless_moves_ += count == 0 && pace_->pace.Choose(remaining_) != side_ ? 1 : 0;
     may_move_ = count > 0 || fruitless_moves_ <= kMostFruitlessMoves;
   }

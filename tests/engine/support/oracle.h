@@ -13,10 +13,10 @@ namespace rulecov::testing {
 using Assignment = std::array<const Value*, 64>;
 
 // Calls `accept` with each extension of `start` that satisfies the body, until it returns true.
-bool AnySolution(const Task& task, const Pattern& pattern, const Assignment& start,
+bool AnySolution(const Task& task, const Pattern& rule, const Assignment& start,
                  const std::function<bool(const Assignment&)>& accept);
 
-bool OracleCovers(const Task& task, const Pattern& pattern, const Tuple& example);
+bool OracleCovers(const Task& task, const Pattern& rule, const Tuple& example);
 
 // What ScoreAll must return for the task, with bitsets.
 ResultChunk OracleScores(const Task& task);

@@ -35,7 +35,7 @@ class TaskMaker {
       heads_[arity] = RandomTypes(arity);
       if (arity > 0) task_.examples[{"f", arity}] = RandomExamples(heads_[arity]);
     }
-    while (task_.patterns.size() < size_.patterns) task_.patterns.push_back(RandomPattern());
+    while (task_.rules.size() < size_.rules) task_.rules.push_back(RandomRule());
     return std::move(task_);
   }
 
@@ -119,31 +119,31 @@ class TaskMaker {
     return atom;
   }
 
-  Pattern RandomPattern() {
+  Pattern RandomRule() {
     variable_types_.clear();
-    Pattern pattern{{"f"}};
+    Pattern rule{{"f"}};
     for (const uint32_t type : heads_[Below(heads_.size())]) {
-      pattern.head.terms.push_back(OneIn(10) ? RandomTerm(type, 100) : NewVariable(type));
+      rule.head.terms.push_back(OneIn(10) ? RandomTerm(type, 100) : NewVariable(type));
     }
     const uint32_t odds_of_new = 2 + Below(4);
     for (uint32_t i = 1 + Below(size_.atoms); i > 0; --i) {
-      pattern.body.push_back(RandomAtom(odds_of_new));
+      rule.body.push_back(RandomAtom(odds_of_new));
     }
-    std::vector<Term> bound = pattern.head.terms;
-    for (const Atom& atom : pattern.body) {
+    std::vector<Term> bound = rule.head.terms;
+    for (const Atom& atom : rule.body) {
       bound.insert(bound.end(), atom.terms.begin(), atom.terms.end());
     }
     while (!bound.empty() && OneIn(5)) {
-      pattern.inequalities.push_back(
+      rule.inequalities.push_back(
           {bound[Below(bound.size())],
            OneIn(3) ? Term(RandomValue(Below(type_count_), 3)) : bound[Below(bound.size())]});
     }
     for (uint32_t i = 0; i < 2 && OneIn(4); ++i) {
       Atom negated = RandomAtom(6);
       negated.negated = true;
-      pattern.body.insert(pattern.body.begin() + Below(pattern.body.size() + 1), negated);
+      rule.body.insert(rule.body.begin() + Below(rule.body.size() + 1), negated);
     }
-    return variable_types_.size() <= kMaxJoinVariables ? pattern : RandomPattern();
+    return variable_types_.size() <= kMaxJoinVariables ? rule : RandomRule();
   }
 
   std::mt19937 random_;

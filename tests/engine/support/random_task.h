@@ -11,7 +11,7 @@ struct TaskSize {
   uint32_t facts = 30;     // The most per relation.
   uint32_t examples = 70;  // The most per side of an example set.
   uint32_t atoms = 5;      // The most per body.
-  uint32_t patterns = 60;
+  uint32_t rules = 60;
 };
 
 // A task that depends only on its arguments. It has empty, sparse, dense and wide relations,

@@ -67,14 +67,14 @@ std::shared_ptr<const CheckedBatch> BatchOf(const Task& task) {
 
 std::shared_ptr<const CheckedBatch> BatchOf(const Task& task,
                                             std::shared_ptr<const Dataset> dataset) {
-  return CheckedBatch::Check(Flatten(task.patterns).value(), std::move(dataset)).value();
+  return CheckedBatch::Check(Flatten(task.rules).value(), std::move(dataset)).value();
 }
 
 Task ParseTask(const std::string& facts, const std::string& examples, const std::string& rules) {
   DataSource source;
   absl::Status status = ParseFacts(facts, "facts", source);
   status.Update(ParseExamples(examples, "examples", source));
-  Task task{.patterns = (status.ok() ? ParseRules(rules, "rules") : status).value().patterns};
+  Task task{.rules = (status.ok() ? ParseRules(rules, "rules") : status).value().patterns};
   for (const auto& [signature, rows] : source.relations) {
     task.facts[signature] = TuplesOf(rows, source.values);
   }
@@ -85,11 +85,11 @@ Task ParseTask(const std::string& facts, const std::string& examples, const std:
   return task;
 }
 
-std::string ToString(const Pattern& pattern) {
+std::string ToString(const Pattern& rule) {
   std::string text;
-  AppendAtom(&text, pattern.head);
-  absl::StrAppend(&text, " :- ", absl::StrJoin(pattern.body, ", ", AppendAtom));
-  for (const Inequality& inequality : pattern.inequalities) {
+  AppendAtom(&text, rule.head);
+  absl::StrAppend(&text, " :- ", absl::StrJoin(rule.body, ", ", AppendAtom));
+  for (const Inequality& inequality : rule.inequalities) {
     absl::StrAppend(&text, ", ",
                     absl::StrJoin({inequality.left, inequality.right}, " \\= ", AppendTerm));
   }

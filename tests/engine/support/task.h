@@ -17,11 +17,11 @@ struct TaskExamples {
   std::vector<Tuple> negatives;
 };
 
-// Facts, examples and patterns as plain values, which the oracle reads as they are.
+// Facts, examples and rules as plain values, which the oracle reads as they are.
 struct Task {
   std::map<Signature, std::vector<Tuple>> facts;
   std::map<Signature, TaskExamples> examples;
-  std::vector<Pattern> patterns;
+  std::vector<Pattern> rules;
 };
 
 DataSource SourceOf(const Task& task);
@@ -33,6 +33,6 @@ std::shared_ptr<const CheckedBatch> BatchOf(const Task& task,
                                             std::shared_ptr<const Dataset> dataset);
 Task ParseTask(const std::string& facts, const std::string& examples, const std::string& rules);
 
-std::string ToString(const Pattern& pattern);
+std::string ToString(const Pattern& rule);
 
 }  // namespace rulecov::testing

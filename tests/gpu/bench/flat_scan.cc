@@ -32,13 +32,13 @@ class DeviceCopies {
   std::map<const void*, Buffer> copies_;
 };
 
-absl::StatusOr<FlatScanPattern> PlacePattern(const CheckedBatch& batch, uint32_t pattern,
-                                             DeviceCopies& copies) {
-  const ExampleSet& examples = batch.examples(pattern);
-  FlatScanPattern task{FlatPatternOf(batch, pattern), nullptr, examples.stride(), examples.size(),
-                       examples.positives()};
+absl::StatusOr<FlatScanRule> PlaceRule(const CheckedBatch& batch, uint32_t rule,
+                                       DeviceCopies& copies) {
+  const ExampleSet& examples = batch.examples(rule);
+  FlatScanRule task{FlatPatternOf(batch, rule), nullptr, examples.stride(), examples.size(),
+                    examples.positives()};
   RULECOV_ASSIGN_OR_RETURN(task.examples, copies.Of(examples.block()));
-  for (FlatAtom& atom : std::span(task.pattern.atoms, task.pattern.atom_count)) {
+  for (FlatAtom& atom : std::span(task.rule.atoms, task.rule.atom_count)) {
     FlatRelation& relation = atom.relation;
     const std::span cells(relation.cells, size_t{relation.rows} * relation.arity);
     RULECOV_ASSIGN_OR_RETURN(relation.cells, copies.Of(cells));
@@ -50,17 +50,17 @@ absl::StatusOr<FlatScanPattern> PlacePattern(const CheckedBatch& batch, uint32_t
 
 absl::StatusOr<FlatScanResult> RunFlatScan(Gpu& gpu, FlatScanKernel kernel,
                                            const CheckedBatch& batch,
-                                           std::span<const uint32_t> patterns) {
+                                           std::span<const uint32_t> rules) {
   RULECOV_ASSIGN_OR_RETURN(const auto channels,
-                           ChannelPair::Make(gpu, (patterns.size() + 2) * sizeof(Counts)));
+                           ChannelPair::Make(gpu, (rules.size() + 2) * sizeof(Counts)));
   ChannelLease channel = channels->Lease();
   DeviceCopies copies(gpu, channel->stream());
-  std::vector<FlatScanPattern> tasks;
-  for (const uint32_t pattern : patterns) {
-    RULECOV_ASSIGN_OR_RETURN(tasks.emplace_back(), PlacePattern(batch, pattern, copies));
+  std::vector<FlatScanRule> tasks;
+  for (const uint32_t rule : rules) {
+    RULECOV_ASSIGN_OR_RETURN(tasks.emplace_back(), PlaceRule(batch, rule, copies));
   }
-  RULECOV_ASSIGN_OR_RETURN(const FlatScanPattern* const placed,
-                           copies.Of(std::span<const FlatScanPattern>(tasks)));
+  RULECOV_ASSIGN_OR_RETURN(const FlatScanRule* const placed,
+                           copies.Of(std::span<const FlatScanRule>(tasks)));
   LaunchSpec spec;
   const Output<Counts> counts = spec.AddOutput<Counts>(tasks.size());
   spec.Call(kernel, tasks.size(), placed, counts);

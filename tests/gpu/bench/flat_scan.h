@@ -18,6 +18,6 @@ struct FlatScanResult {
 // Runs the baseline on an open device. Nothing bounds its time.
 absl::StatusOr<FlatScanResult> RunFlatScan(Gpu& gpu, FlatScanKernel kernel,
                                            const CheckedBatch& batch,
-                                           std::span<const uint32_t> patterns);
+                                           std::span<const uint32_t> rules);
 
 }  // namespace rulecov::gpu

@@ -7,14 +7,14 @@
 namespace rulecov::gpu {
 namespace {
 
-// The baseline: a block for each pattern, and the plain flat walk in each thread. Of more examples
+// The baseline: a block for each rule, and the plain flat walk in each thread. Of more examples
 // than a block has threads, it takes an even sample.
-__global__ void FlatScan(const FlatScanPattern* patterns, Out<CountFields> counts) {
-  const FlatScanPattern& task = patterns[blockIdx.x];
+__global__ void FlatScan(const FlatScanRule* rules, Out<CountFields> counts) {
+  const FlatScanRule& task = rules[blockIdx.x];
   const uint64_t thread = threadIdx.x;
   const uint64_t example = task.size <= kBlockSize ? thread : thread * task.size / kBlockSize;
   if (example >= task.size) return;
-  if (!FlatWalk(task.pattern).Covers(task.examples + example, task.stride)) return;
+  if (!FlatWalk(task.rule).Covers(task.examples + example, task.stride)) return;
   uint32_t* side = example < task.positives ? counts.leaves.positives : counts.leaves.negatives;
   ::cuda::atomic_ref<uint32_t, ::cuda::thread_scope_device>(side[blockIdx.x]).fetch_add(1);
 }

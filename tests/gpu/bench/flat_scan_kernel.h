@@ -5,8 +5,8 @@
 
 namespace rulecov::gpu {
 
-struct FlatScanPattern {
-  FlatPattern pattern;
+struct FlatScanRule {
+  FlatRule rule;
   const ValueId* examples;
   uint32_t stride;
   uint32_t size;
@@ -14,7 +14,7 @@ struct FlatScanPattern {
 };
 
 using FlatScanKernel =
-    Kernel<Parameter<"patterns", const FlatScanPattern*>, Parameter<"counts", Out<CountFields>>>;
+    Kernel<Parameter<"patterns", const FlatScanRule*>, Parameter<"counts", Out<CountFields>>>;
 
 // As compiled by nvcc.
 FlatScanKernel CudaFlatScan();

@@ -33,18 +33,18 @@ absl::StatusOr<Batch> Load(const std::filesystem::path& folder) {
   return CheckedBatch::Check(std::move(rules.batch), std::move(dataset));
 }
 
-std::vector<uint32_t> SamplePatterns(const CheckedBatch& batch, size_t most) {
-  std::vector<uint32_t> patterns(std::min(batch.size(), most));
-  for (size_t i = 0; i < patterns.size(); ++i) patterns[i] = i * batch.size() / patterns.size();
-  return patterns;
+std::vector<uint32_t> SampleRules(const CheckedBatch& batch, size_t most) {
+  std::vector<uint32_t> rules(std::min(batch.size(), most));
+  for (size_t i = 0; i < rules.size(); ++i) rules[i] = i * batch.size() / rules.size();
+  return rules;
 }
 
-// Counts of all patterns, and bitsets of a sample.
+// Counts of all rules, and bitsets of a sample.
 struct Answers {
   std::vector<std::optional<std::pair<uint64_t, uint64_t>>> counts;
   ResultChunk sample;
 
-  // Back ends may differ in which patterns they give up on.
+  // Back ends may differ in which rules they give up on.
   bool AgreesWith(const Answers& other) const {
     const auto same = [](const auto& a, const auto& b) { return !a || !b || a == b; };
     return std::ranges::equal(counts, other.counts, same) &&
@@ -66,10 +66,10 @@ absl::StatusOr<Run> TimeOnce(Backend& backend, const Batch& batch, Answers& answ
   const absl::Time start = absl::Now();
   for (const auto job = backend.Start(batch, {}); !job->done();) {
     RULECOV_ASSIGN_OR_RETURN(const ResultChunk chunk, job->Next(absl::Milliseconds(50)));
-    for (size_t i = 0; i < chunk.patterns.size(); ++i) {
-      answers.counts[chunk.patterns[i]] = {chunk.positives[i], chunk.negatives[i]};
+    for (size_t i = 0; i < chunk.rules.size(); ++i) {
+      answers.counts[chunk.rules[i]] = {chunk.positives[i], chunk.negatives[i]};
     }
-    if (chunk.backend == "cuda") run.on_gpu += chunk.patterns.size();
+    if (chunk.backend == "cuda") run.on_gpu += chunk.rules.size();
   }
   run.seconds = absl::ToDoubleSeconds(absl::Now() - start);
   return run;
@@ -94,9 +94,9 @@ absl::StatusOr<Answers> Measure(const std::string& name, const BackendOptions& o
   Report(name + "_share_on_gpu", 1.0 * median.on_gpu / batch->size());
 
   ScoreOptions sample{.mode = CoverageMode{true}};
-  sample.patterns = SamplePatterns(*batch, kSampledBitsets);
-  std::erase_if(sample.patterns,
-                [&](uint32_t pattern) { return !(known ? *known : answers).counts[pattern]; });
+  sample.rules = SampleRules(*batch, kSampledBitsets);
+  std::erase_if(sample.rules,
+                [&](uint32_t rule) { return !(known ? *known : answers).counts[rule]; });
   RULECOV_ASSIGN_OR_RETURN(answers.sample, ScoreAll(*backend, batch, sample));
   if (known == nullptr || answers.AgreesWith(*known)) return answers;
   return absl::InternalError(name + " disagrees with the CPU");
@@ -106,17 +106,17 @@ absl::StatusOr<Answers> Measure(const std::string& name, const BackendOptions& o
 // The scan walk can take hours and cannot be stopped, so an alarm ends the process. The figure
 // before it is what the whole workload would then take, with a second allowed for the upload.
 absl::Status MeasureFlatScan(const CheckedBatch& batch) {
-  constexpr size_t kSampledPatterns = 2048;
+  constexpr size_t kSampledRules = 2048;
   constexpr unsigned kMostSeconds = 5;
   RULECOV_ASSIGN_OR_RETURN(const auto gpus, FindGpus());
   RULECOV_RETURN_IF_ERROR(gpus.front()->Open().status());
-  const std::vector<uint32_t> patterns = SamplePatterns(batch, kSampledPatterns);
-  const double scale = 1.0 * batch.size() / patterns.size() *
+  const std::vector<uint32_t> rules = SampleRules(batch, kSampledRules);
+  const double scale = 1.0 * batch.size() / rules.size() *
                        std::max(1.0, 1.0 * batch.examples(0).size() / kBlockSize);
   Report("scan_seconds_if_stopped", (kMostSeconds - 1) * scale);
   alarm(kMostSeconds);
   RULECOV_ASSIGN_OR_RETURN(const FlatScanResult result,
-                           RunFlatScan(*gpus.front(), CudaFlatScan(), batch, patterns));
+                           RunFlatScan(*gpus.front(), CudaFlatScan(), batch, rules));
   alarm(0);
   Report("scan_seconds", result.seconds * scale);
   return absl::OkStatus();

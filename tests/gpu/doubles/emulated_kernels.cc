@@ -47,7 +47,7 @@ Addresses AddressesIn(const QueuedWalk& walk) {
   }
   for (const WalkProbe& probe : std::span(step.probes, step.probe_count)) {
     if (probe.kind == WalkProbe::Kind::kRows) all.push_back(probe.index.block);
-    if (probe.kind == WalkProbe::Kind::kTable) all.push_back(probe.table.words);
+    if (probe.kind == WalkProbe::Kind::kBitmap) all.push_back(probe.bitmap.words);
   }
   return all;
 }
@@ -74,8 +74,8 @@ Addresses AddressesOfCall(const LaneQueue& from, const LaneQueue& to, const auto
 }
 
 template <typename Step>
-Addresses AddressesOfCall(const FlatScanPattern* patterns, const auto&...) {
-  return {patterns, patterns->examples, patterns->pattern.atoms[0].relation.cells};
+Addresses AddressesOfCall(const FlatScanRule* rules, const auto&...) {
+  return {rules, rules->examples, rules->rule.atoms[0].relation.cells};
 }
 
 template <typename T>
@@ -111,7 +111,7 @@ EmulatedCall BindEmulated(const void* kernel, void** arguments) {
   if (is(Product)) return BindTo<ProductStep>("product", Product, arguments);
   if (is(Walk)) return BindTo<QueuedWalk>("walk", Walk, arguments);
   if (is(Retry)) return BindTo<QueuedWalk>("retry", Retry, arguments);
-  if (is(FlatScan)) return BindTo<FlatScanPattern>("flat scan", FlatScan, arguments);
+  if (is(FlatScan)) return BindTo<FlatScanRule>("flat scan", FlatScan, arguments);
   return BindTo<Tally>("count", Count, arguments);
 }
 

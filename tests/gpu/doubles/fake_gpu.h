@@ -38,12 +38,12 @@ struct FakeControls {
 // allocation and on a kernel that is given a host address.
 std::unique_ptr<Gpu> MakeFakeGpu(FakeControls& controls);
 
-// Sizes so small that small tasks need several chunks and retries, with each table an allocation.
+// Sizes so small that small tasks need several chunks and retries, with each bitmap an allocation.
 inline constexpr GpuOptions kSmallGpuOptions{.slab_bytes = 8,
                                              .staging_bytes = size_t{256} << 10,
-                                             .chunk_patterns = 7,
+                                             .chunk_rules = 7,
                                              .deferred_lanes = 256,
-                                             .first_fuel = 24,
-                                             .retry_fuel = 8192};
+                                             .first_work = 24 * kWorkPerTest,
+                                             .retry_work = 8192 * kWorkPerTest};
 
 }  // namespace rulecov::gpu

@@ -1,4 +1,4 @@
-#include "core/plan/tables/product_planner.h"
+#include "core/plan/bitmaps/product_planner.h"
 
 #include "absl/container/inlined_vector.h"
 
@@ -14,7 +14,7 @@ bool IsTag(const Product& product, const Factor& factor) {
 }
 
 // Tags have the result's lanes; guards have the eliminated variable along their bits.
-uint32_t LaneOf(const Product& product, const Factor& factor) {
+uint32_t LaneDimensionOf(const Product& product, const Factor& factor) {
   return factor.DimensionOf(IsTag(product, factor) ? product.lane_variable : product.variable);
 }
 
@@ -33,13 +33,13 @@ Layout LayoutOver(const Product& product, std::span<const Factor> factors, const
     const uint32_t variable = product.result.list[i];
     layout.windows[i] = SharedWindow(factors, variable);
     if (variable == kExampleVariable) {
-      layout.windows[i] = layout.windows[i].Intersect(body.lanes->window());
+      layout.windows[i] = layout.windows[i].Intersect(body.example_bitmaps->window());
     }
   }
   return layout;
 }
 
-// The work of the step itself, once its operands are tables.
+// The work of the step itself, once its operands are bitmaps.
 double StepWork(const Product& product, const Layout& layout, const Body& body) {
   const Window values = SharedWindow(product.factors, product.variable);
   double passing = values.size;
@@ -57,8 +57,8 @@ double StepWork(const Product& product, const Layout& layout, const Body& body) 
       passing *= factor.node->density();
     }
   }
-  const double row_words = WordCount(layout.windows[layout.lane]);
-  return TableWork(layout.words()) +
+  const double row_words = WordCount(layout.windows[layout.lane_dimension]);
+  return BitmapWork(layout.words()) +
          layout.rows() *
              (kWorkPerProductRow + WordCount(values) * (1 + guards) +
               passing * (1 + tags * (kWorkPerFetchedRow + kWorkPerCombinedWord * row_words)));
@@ -72,8 +72,8 @@ Cost CostOf(const Product& product, Workbench& bench) {
   for (const Factor& factor : product.factors) {
     tuples *= factor.node->size / std::max(values, 1.0);
     cost += IsLifted(product, factor)
-                ? bench.body.lanes->CostOfLift(factor)
-                : TableMaker::CostWithLanes(*factor.node, LaneOf(product, factor));
+                ? bench.body.example_bitmaps->CostOfLift(factor)
+                : BitmapMaker::CostWithLanes(*factor.node, LaneDimensionOf(product, factor));
   }
   cost.is_sparse = layout.arity > 1 && IsSparse(layout.words(), tuples);
   return cost;
@@ -81,17 +81,17 @@ Cost CostOf(const Product& product, Workbench& bench) {
 
 ProductStep::Operand OperandOf(const Factor& factor, const Product& product, const Layout& layout,
                                Window values) {
-  const TableView& table = factor.node->table;
-  ProductStep::Operand operand{table.words};
-  for (uint32_t i = 0; i < table.dimensions; ++i) {
+  const BitmapView& bitmap = factor.node->bitmap;
+  ProductStep::Operand operand{bitmap.words};
+  for (uint32_t i = 0; i < bitmap.dimensions; ++i) {
     const bool is_eliminated = factor.list[i] == product.variable;
     const uint32_t target = is_eliminated ? 0 : product.result.DimensionOf(factor.list[i]);
     const Window window = is_eliminated ? values : layout.windows[target];
-    if (i == table.lane) {
-      operand.words += FirstWord(window) - FirstWord(table.lanes());
+    if (i == bitmap.lane_dimension) {
+      operand.words += FirstWord(window) - FirstWord(bitmap.lanes());
     } else {
-      operand.words += size_t{window.first - table.windows[i].first} * table.strides[i];
-      (is_eliminated ? operand.value_stride : operand.strides[target]) = table.strides[i];
+      operand.words += size_t{window.first - bitmap.windows[i].first} * bitmap.strides[i];
+      (is_eliminated ? operand.value_stride : operand.strides[target]) = bitmap.strides[i];
     }
   }
   return operand;
@@ -126,9 +126,9 @@ const Node* RunProduct(const Product& product, Workbench& bench) {
     for (Factor factor : product.factors) {
       if (IsTag(product, factor) != tags) continue;
       if (IsLifted(product, factor)) {
-        factor = bench.body.lanes->Lift(factor);
+        factor = bench.body.example_bitmaps->Lift(factor);
       } else {
-        factor.node = bench.tables.WithLanes(factor.node, LaneOf(product, factor));
+        factor.node = bench.bitmaps.WithLanes(factor.node, LaneDimensionOf(product, factor));
       }
       if (factor.node->empty()) return bench.store.empty();
       operands.push_back(factor);
@@ -147,11 +147,11 @@ const Node* RunProduct(const Product& product, Workbench& bench) {
     inputs[step.operand_count] = factor.node;
     step.operands[step.operand_count++] = OperandOf(factor, product, layout, step.values);
   }
-  Node node = bench.tables.Start(layout);
+  Node node = bench.bitmaps.Start(layout);
   node.over_examples = product.lane_variable == kExampleVariable && layout.arity > 1;
-  node.size = layout.rows() * layout.windows[layout.lane].size / 2;
-  return bench.tables.Finish(node, step, std::span(inputs).first(step.operand_count),
-                             StepWork(product, layout, bench.body));
+  node.size = layout.rows() * layout.windows[layout.lane_dimension].size / 2;
+  return bench.bitmaps.Finish(node, step, std::span(inputs).first(step.operand_count),
+                              StepWork(product, layout, bench.body));
 }
 
 }  // namespace rulecov

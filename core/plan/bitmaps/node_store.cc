@@ -1,4 +1,4 @@
-#include "core/plan/tables/node_store.h"
+#include "core/plan/bitmaps/node_store.h"
 
 #include <algorithm>
 #include <cstring>
@@ -10,11 +10,11 @@
 namespace rulecov {
 namespace {
 
-// Larger tables seldom repeat, and hashing them would cost about as much as making them.
+// Larger bitmaps seldom repeat, and hashing them would cost about as much as making them.
 constexpr size_t kMaxComparedWords = 4096;
 
 // Narrows a set that is not empty to the window from its first member to its last.
-void TrimSet(TableView& set) {
+void TrimSet(BitmapView& set) {
   uint32_t first = 0;
   uint32_t last = set.row_words - 1;
   while (set.words[first] == 0) ++first;
@@ -78,47 +78,48 @@ const Relation& NodeStore::Select(const Relation& relation, std::span<const Argu
 
 bool NodeStore::Content::operator==(const Content& other) const {
   if (hash != other.hash) return false;
-  const TableView& mine = node->table;
-  const TableView& theirs = other.node->table;
+  const BitmapView& mine = node->bitmap;
+  const BitmapView& theirs = other.node->bitmap;
   return node->over_examples == other.node->over_examples && mine.dimensions == theirs.dimensions &&
-         mine.lane == theirs.lane && std::ranges::equal(mine.windows, theirs.windows) &&
+         mine.lane_dimension == theirs.lane_dimension &&
+         std::ranges::equal(mine.windows, theirs.windows) &&
          std::equal(mine.words, mine.words + mine.word_count(), theirs.words);
 }
 
 Node* NodeStore::Add(const Node& node) {
   Node* added = std::construct_at(arena_.Allocate<Node>(1), node);
   added->id = ++node_count_;
-  if (added->is_table()) added->with_lanes[added->table.lane] = added;
+  if (added->is_bitmap()) added->with_lanes[added->bitmap.lane_dimension] = added;
   return added;
 }
 
-const Node* NodeStore::AddTable(Node& node) {
-  TableView& table = node.table;
-  const std::optional<uint64_t> ones = executor_.interrupted() ? 0 : executor_.Inspect(table);
+const Node* NodeStore::AddBitmap(Node& node) {
+  BitmapView& bitmap = node.bitmap;
+  const std::optional<uint64_t> ones = executor_.interrupted() ? 0 : executor_.Inspect(bitmap);
   if (!ones) {
     node.size = std::max(node.size, 1.0F);
     node.size_is_exact = false;
     return Add(node);
   }
   if (*ones == 0) {
-    executor_.Shrink(table.words, 0);
+    executor_.Shrink(bitmap.words, 0);
     return empty_;
   }
   node.size = static_cast<float>(*ones);
   node.walk = 0;
-  if (table.dimensions == 1) TrimSet(table);
-  const size_t words = table.word_count();
+  if (bitmap.dimensions == 1) TrimSet(bitmap);
+  const size_t words = bitmap.word_count();
   if (words > kMaxComparedWords) {
-    executor_.Shrink(table.words, words);
+    executor_.Shrink(bitmap.words, words);
     return Add(node);
   }
-  const size_t hash = absl::HashOf(absl::MakeConstSpan(table.words, words), table.lanes().first);
+  const size_t hash = absl::HashOf(absl::MakeConstSpan(bitmap.words, words), bitmap.lanes().first);
   if (const auto same = contents_.find(Content{&node, hash}); same != contents_.end()) {
-    executor_.Shrink(table.words, 0);
-    executor_.NoteDuplicate(same->node->table.words);
+    executor_.Shrink(bitmap.words, 0);
+    executor_.NoteDuplicate(same->node->bitmap.words);
     return same->node;
   }
-  executor_.Shrink(table.words, words);
+  executor_.Shrink(bitmap.words, words);
   const Node* added = Add(node);
   charge_.MakeRoomIn(contents_);
   contents_.insert({added, hash});

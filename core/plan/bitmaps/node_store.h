@@ -11,9 +11,9 @@
 #include "absl/container/node_hash_map.h"
 #include "absl/types/span.h"
 #include "core/base/arena.h"
+#include "core/plan/bitmaps/cache_lookups.h"
+#include "core/plan/bitmaps/node.h"
 #include "core/plan/executor.h"
-#include "core/plan/tables/cache_lookups.h"
-#include "core/plan/tables/node.h"
 
 namespace rulecov {
 
@@ -61,19 +61,19 @@ inline std::array<uint8_t, kMaxAtomArity> OrderLedBy(uint32_t leading) {
   return order;
 }
 
-// Owns the nodes of one planner and remembers which operation gave which. Tables with equal
+// Owns the nodes of one planner and remembers which operation gave which. Bitmaps with equal
 // content become one node, so bodies that differ in form but not in meaning share their later work.
 class NodeStore {
  public:
   explicit NodeStore(Executor& executor) : executor_(executor), empty_(Add({})) {}
 
-  // Stands for every table that has no tuples, whatever its arity.
+  // Stands for every bitmap that has no tuples, whatever its arity.
   const Node* empty() const { return empty_; }
 
   Node* Add(const Node& node);
-  // Adds the table that the executor allocated last and has just been given a step for. After an
-  // interruption the result is empty(), which ends the planning of any pattern.
-  const Node* AddTable(Node& node);
+  // Adds the bitmap that the executor allocated last and has just been given a step for. After an
+  // interruption the result is empty(), which ends the planning of any rule.
+  const Node* AddBitmap(Node& node);
 
   const Node* Stored(const Relation& relation) {
     if (relation.id() >= stored_.size()) stored_.resize(relation.id() + 1);

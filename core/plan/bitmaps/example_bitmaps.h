@@ -4,16 +4,17 @@
 #include <vector>
 
 #include "absl/container/node_hash_map.h"
-#include "core/plan/tables/table_maker.h"
+#include "core/plan/bitmaps/bitmap_maker.h"
 #include "core/store/example_set.h"
 
 namespace rulecov {
 
-// The tables that tie one example set to a planner's other tables. Sets are made on first use.
-class ExampleLanes {
+// The bitmaps that tie one example set to a planner's other bitmaps. Sets are made on first use.
+class ExampleBitmaps {
  public:
-  ExampleLanes(const ExampleSet& examples, Executor& executor, NodeStore& store, TableMaker& tables)
-      : examples_(examples), executor_(executor), store_(store), tables_(tables) {}
+  ExampleBitmaps(const ExampleSet& examples, Executor& executor, NodeStore& store,
+                 BitmapMaker& bitmaps)
+      : examples_(examples), executor_(executor), store_(store), bitmaps_(bitmaps) {}
 
   const ExampleSet& examples() const { return examples_; }
   // Stands for the example set in cache keys.
@@ -23,7 +24,7 @@ class ExampleLanes {
   const ValueId* block() { return executor_.Place(examples_.block(), examples_.serial()); }
 
   const Node* All() {
-    return Cached(all_, [&] { return tables_.Filled(window()); });
+    return Cached(all_, [&] { return bitmaps_.Filled(window()); });
   }
   // The numbers of the positives or of the negatives.
   const Node* Side(bool positive);
@@ -75,7 +76,7 @@ class ExampleLanes {
   const ExampleSet& examples_;
   Executor& executor_;
   NodeStore& store_;
-  TableMaker& tables_;
+  BitmapMaker& bitmaps_;
   Charge charge_{executor_.memory()};
   uint32_t id_ = store_.Add({})->id;
   const Node* all_ = nullptr;

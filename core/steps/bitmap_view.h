@@ -6,7 +6,7 @@
 #include "core/base/require.h"
 #include "core/store/index_view.h"
 
-// Dense bit tables: the only kind of sub-result. Host and kernels share these views.
+// Dense bit bitmaps: the only kind of sub-result. Host and kernels share these views.
 namespace rulecov {
 
 using Word = uint64_t;
@@ -77,20 +77,20 @@ void ForEachMember(const SetView& set, Visit visit) {
 
 // A set of tuples. One dimension runs along the bits (the lanes); each combination of the others
 // (the keys) has one row of words. Rows are stored with the last key varying fastest.
-struct TableView {
+struct BitmapView {
   Word* words = nullptr;
   uint16_t dimensions = 0;
-  uint16_t lane = 0;
+  uint16_t lane_dimension = 0;
   uint32_t row_words = 0;
   Window windows[kMaxDimensions] = {};
   uint32_t strides[kMaxDimensions] = {};  // In words; 0 for the lanes.
 
-  RULECOV_HOST_DEVICE Window lanes() const { return windows[lane]; }
+  RULECOV_HOST_DEVICE Window lanes() const { return windows[lane_dimension]; }
   RULECOV_HOST_DEVICE SetView AsSet() const { return {words, windows[0]}; }
 
   RULECOV_HOST_DEVICE uint32_t rows() const {
     uint32_t count = 1;
-    for (uint32_t i = 0; i < dimensions; ++i) count *= i == lane ? 1 : windows[i].size;
+    for (uint32_t i = 0; i < dimensions; ++i) count *= i == lane_dimension ? 1 : windows[i].size;
     return count;
   }
   RULECOV_HOST_DEVICE size_t word_count() const { return size_t{rows()} * row_words; }
@@ -99,7 +99,7 @@ struct TableView {
   RULECOV_HOST_DEVICE void KeysOf(uint32_t row, uint32_t (&keys)[kMaxDimensions]) const {
     for (uint32_t i = kMaxDimensions; i-- > 0;) {
       keys[i] = 0;
-      if (i >= dimensions || i == lane) continue;
+      if (i >= dimensions || i == lane_dimension) continue;
       const uint32_t size = windows[i].size;
       keys[i] = row < size ? row : row % size;
       row = row < size ? 0 : row / size;
@@ -115,7 +115,7 @@ struct TableView {
     for (uint32_t i = 0; i < dimensions; ++i) {
       const ValueId id = coordinate(i);
       if (!windows[i].Holds(id)) return false;
-      if (i == lane) {
+      if (i == lane_dimension) {
         word += id / kWordBits - FirstWord(windows[i]);
         bit = Word{1} << id % kWordBits;
       } else {

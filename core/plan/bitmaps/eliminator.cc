@@ -1,12 +1,12 @@
-#include "core/plan/tables/eliminator.h"
+#include "core/plan/bitmaps/eliminator.h"
 
 #include "absl/hash/hash.h"
-#include "core/plan/tables/product_planner.h"
+#include "core/plan/bitmaps/product_planner.h"
 
 namespace rulecov {
 namespace {
 
-// Below this density, a walk loses more by testing a table's values than the table saved.
+// Below this density, a walk loses more by testing a bitmap's values than the bitmap saved.
 constexpr double kLeastDensityToWalk = 0.25;
 // Where rules share little, a product is charged up to this many times its work.
 constexpr double kMostMarkup = 8;
@@ -15,7 +15,7 @@ constexpr double kAssumedReuses = 32;
 // A row of this many lanes is one vector operation, and writing it costs as much as several.
 constexpr float kLanesPerVector = 512;
 constexpr float kOperationsPerWrittenRow = 4;
-// Where combinations of head values are fewer than this share of the examples, a table over them
+// Where combinations of head values are fewer than this share of the examples, a bitmap over them
 // is the smaller one.
 constexpr float kMostHeadCellsPerExample = 0.25;
 
@@ -25,13 +25,13 @@ Outcome Eliminator::Run() { return Reduce(true); }
 
 Outcome Eliminator::FoldLeaves() { return Reduce(false); }
 
-bool Eliminator::LeftSparseTables() const {
+bool Eliminator::LeftSparseBitmaps() const {
   const auto needs_search = [&](const Factor& factor) {
     return (factor.mask & ~body_.outputs) != 0;
   };
   if (std::ranges::none_of(body_.open, needs_search)) return false;
   return std::ranges::any_of(body_.open, [](const Factor& factor) {
-    return factor.node->is_table() &&
+    return factor.node->is_bitmap() &&
            (!factor.node->size_is_exact || factor.node->density() < kLeastDensityToWalk);
   });
 }
@@ -87,8 +87,9 @@ const Node* Eliminator::Fold(const Factor& factor, uint32_t variable) {
   const Node* wanted = nullptr;
   // Narrowing to the examples' values pays once it leaves out half of the rest.
   if (IsHead(variable) && node.is_rows() &&
-      2.0F * body_.lanes->examples().stats(variable).distinct < node.distinct(dimension)) {
-    wanted = body_.lanes->Values(variable);
+      2.0F * body_.example_bitmaps->examples().stats(variable).distinct <
+          node.distinct(dimension)) {
+    wanted = body_.example_bitmaps->Values(variable);
     if (wanted->empty()) return wanted;
   }
   const uint32_t wanted_id = wanted != nullptr ? wanted->id : 0;
@@ -160,7 +161,7 @@ uint32_t Eliminator::CheapestVariable(VariableMask candidates) const {
     }
     seen |= factor.mask;
   }
-  const auto example_count = static_cast<float>(body_.lanes->examples().size());
+  const auto example_count = static_cast<float>(body_.example_bitmaps->examples().size());
   uint32_t best = LowestBit(candidates);
   float least = std::numeric_limits<float>::infinity();
   for (const uint32_t variable : BitsOf(candidates)) {
@@ -196,10 +197,10 @@ Eliminator::Move Eliminator::Eliminate(uint32_t variable, VariableMask shared) {
 
   Shape kept;
   const bool by_examples = DependsOnExamples(used);
-  const LongKey key = key_.Of(Operation::kEliminate, by_examples ? body_.lanes->id() : 0, bucket_,
-                              body_, eliminated, kept);
+  const LongKey key = key_.Of(Operation::kEliminate, by_examples ? body_.example_bitmaps->id() : 0,
+                              bucket_, body_, eliminated, kept);
   const Node* node = bench_.store.Find(key);
-  ++(node != nullptr ? tables_reused_ : tables_wanted_);
+  ++(node != nullptr ? bitmaps_reused_ : bitmaps_wanted_);
   if (node == nullptr) {
     if (kept.mask == (used & ~eliminated)) {
       node = Make(bucket_, eliminated, kept, nullptr, absl::HashOf(key));
@@ -228,7 +229,7 @@ const Node* Eliminator::Make(std::span<const Factor> factors, VariableMask elimi
     for (const uint8_t variable : kept.arguments()) {
       scan.kept[scan.kept_count++] = first.DimensionOf(variable);
     }
-    scan_cost = TableMaker::CostOf(scan);
+    scan_cost = BitmapMaker::CostOf(scan);
   }
   Product product;
   if (bench_.strategy != Strategy::kSemiJoin && bench_.strategy != Strategy::kSweep &&
@@ -236,29 +237,29 @@ const Node* Eliminator::Make(std::span<const Factor> factors, VariableMask elimi
     product = CheapestProduct(factors, LowestBit(eliminated), kept, bench_);
   }
   if (kept.arity > 1) {
-    // Where rules share little, a table has to pay for itself, and for its memory, in one rule.
+    // Where rules share little, a bitmap has to pay for itself, and for its memory, in one rule.
     product.cost.work *=
-        std::clamp(tables_wanted_ / (tables_reused_ + kAssumedReuses), 1.0, kMostMarkup);
+        std::clamp(bitmaps_wanted_ / (bitmaps_reused_ + kAssumedReuses), 1.0, kMostMarkup);
   }
   const bool prefer_product =
-      bench_.strategy == Strategy::kLanes || product.cost.work < scan_cost.work;
+      bench_.strategy == Strategy::kProducts || product.cost.work < scan_cost.work;
   if (prefer_product && bench_.allowance.Admits(product.cost, name)) {
     return RunProduct(product, bench_);
   }
-  return bench_.allowance.Admits(scan_cost, name) ? bench_.tables.Run(scan) : nullptr;
+  return bench_.allowance.Admits(scan_cost, name) ? bench_.bitmaps.Run(scan) : nullptr;
 }
 
-// Looks up relations over head variables alone in a table, where that beats probing their index.
+// Looks up relations over head variables alone in a bitmap, where that beats probing their index.
 Outcome Eliminator::SolveHeadFactors() {
   for (uint32_t i = body_.open.size(); i-- > 0;) {
     const Factor factor = body_.open[i];
     if ((factor.mask & kJoinVariables) != 0 || !factor.node->is_rows() ||
         factor.node->arity > kMaxDimensions ||
-        !bench_.allowance.Admits(body_.lanes->CostOfLift(factor), factor.node->id)) {
+        !bench_.allowance.Admits(body_.example_bitmaps->CostOfLift(factor), factor.node->id)) {
       continue;
     }
     RemoveFactor(body_.open, i);
-    RULECOV_RETURN_UNLESS_DONE(body_.Add(body_.lanes->Lift(factor)));
+    RULECOV_RETURN_UNLESS_DONE(body_.Add(body_.example_bitmaps->Lift(factor)));
   }
   return Outcome::kDone;
 }

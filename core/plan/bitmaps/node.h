@@ -7,7 +7,7 @@
 #include <span>
 
 #include "core/base/require.h"
-#include "core/steps/table_view.h"
+#include "core/steps/bitmap_view.h"
 #include "core/store/relation.h"
 #include "core/store/rule.h"
 
@@ -16,35 +16,35 @@ namespace rulecov {
 // A set of tuples that plans are made of. Equal nodes are one object, so an id is a cache key.
 struct Node {
   enum class Kind : uint8_t {
-    kTable,
+    kBitmap,
     kRows,      // A relation, stored or selected from a stored one.
     kSame,      // The pairs of equal values.
     kConstant,  // One value.
   };
 
   uint32_t id = 0;
-  Kind kind = Kind::kTable;
+  Kind kind = Kind::kBitmap;
   uint8_t arity = 0;
-  bool negated = false;        // Stands for all other tuples. Never true of a table.
-  bool over_examples = false;  // A table with keys whose lanes, its last dimension, are examples.
-  bool size_is_exact = true;   // False of a table whose step is still queued.
-  bool is_sparse = false;      // A relation whose table would be large and nearly all zeros.
+  bool negated = false;        // Stands for all other tuples. Never true of a bitmap.
+  bool over_examples = false;  // A bitmap with keys whose lanes, its last dimension, are examples.
+  bool size_is_exact = true;   // False of a bitmap whose step is still queued.
+  bool is_sparse = false;      // A relation whose bitmap would be large and nearly all zeros.
   uint32_t wave = 0;
   ValueId constant = 0;
   float size = 0;     // Tuples, before negation. 0 only if it is known to be empty.
-  uint32_t walk = 0;  // The serial of the queued walk that fills the table, or 0.
+  uint32_t walk = 0;  // The serial of the queued walk that fills the bitmap, or 0.
   const Relation* relation = nullptr;
   // The stored relation that the rows come from, and its column for each dimension, in 4 bits.
   const Node* origin = nullptr;
   uint64_t origin_columns = 0xFEDCBA9876543210;
-  TableView table;
-  // The same tuples as a table with dimension i as its lanes, once made.
+  BitmapView bitmap;
+  // The same tuples as a bitmap with dimension i as its lanes, once made.
   mutable std::array<const Node*, kMaxDimensions> with_lanes{};
 
-  bool is_table() const { return kind == Kind::kTable; }
+  bool is_bitmap() const { return kind == Kind::kBitmap; }
   bool is_rows() const { return kind == Kind::kRows && !negated; }
-  // Tables and relations can supply values; other nodes can only test them.
-  bool is_listable() const { return is_table() || is_rows(); }
+  // Bitmaps and relations can supply values; other nodes can only test them.
+  bool is_listable() const { return is_bitmap() || is_rows(); }
   bool is_inequality() const { return kind == Kind::kSame && negated; }
   bool empty() const { return size == 0; }
 
@@ -52,12 +52,12 @@ struct Node {
 
   Window window(uint32_t dimension) const {
     RULECOV_REQUIRE(is_listable());
-    return is_table() ? table.windows[dimension] : relation->stats(dimension).window;
+    return is_bitmap() ? bitmap.windows[dimension] : relation->stats(dimension).window;
   }
   float distinct(uint32_t dimension) const {
     RULECOV_REQUIRE(is_listable());
-    return is_table() ? std::min<float>(size, table.windows[dimension].size)
-                      : relation->stats(dimension).distinct;
+    return is_bitmap() ? std::min<float>(size, bitmap.windows[dimension].size)
+                       : relation->stats(dimension).distinct;
   }
   double cells() const {
     double count = 1;
@@ -86,7 +86,7 @@ struct VariableUse {
 inline constexpr VariableMask kHeadVariables = MaskOf(kFirstJoin) - 1;
 inline constexpr VariableMask kJoinVariables = MaskOf(kExampleVariable) - MaskOf(kFirstJoin);
 
-// Whether the examples' lanes are a way to hold a table over these variables. With one head
+// Whether the examples' lanes are a way to hold a bitmap over these variables. With one head
 // variable, its own lanes are never wider, and serve every example set.
 constexpr bool DependsOnExamples(VariableMask mask) {
   return HasSeveral(mask & kHeadVariables) || (mask & MaskOf(kExampleVariable)) != 0;
@@ -132,7 +132,7 @@ struct Factor : Variables {
   std::span<const uint8_t> arguments() const { return {list.data(), node->arity}; }
 };
 
-// The variables of a table that is yet to be made.
+// The variables of a bitmap that is yet to be made.
 struct Shape : Variables {
   uint32_t arity = 0;
 

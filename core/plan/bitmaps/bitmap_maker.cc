@@ -1,4 +1,4 @@
-#include "core/plan/tables/table_maker.h"
+#include "core/plan/bitmaps/bitmap_maker.h"
 
 #include "absl/container/inlined_vector.h"
 
@@ -37,7 +37,7 @@ RowSource CheapestRowSource(const SemiJoin& join) {
   for (uint32_t i = 0; i < rows.arity; ++i) {
     const Node* set = join.sets[i];
     if (set == nullptr) continue;
-    const double work = set->table.row_words + set->size * kWorkPerIndexLookup +
+    const double work = set->bitmap.row_words + set->size * kWorkPerIndexLookup +
                         rows.size * ShareIn(rows, i, *set) *
                             (vectorised ? filters * kWorkPerRowIntoSet : 1 + kWorkPerScatteredRow);
     if (work < best.work) best = {i, work, passing};
@@ -58,9 +58,9 @@ Layout LayoutOf(const SemiJoin& join) {
 
 }  // namespace
 
-Layout Layout::Of(const Node& node, uint32_t lane) {
+Layout Layout::Of(const Node& node, uint32_t lane_dimension) {
   RULECOV_REQUIRE(node.is_listable() && node.arity <= kMaxDimensions);
-  Layout layout{node.arity, lane};
+  Layout layout{node.arity, lane_dimension};
   for (uint32_t i = 0; i < node.arity; ++i) layout.windows[i] = node.window(i);
   return layout;
 }
@@ -68,61 +68,62 @@ Layout Layout::Of(const Node& node, uint32_t lane) {
 Layout Layout::WithWidestLanes() const {
   Layout layout = *this;
   for (uint32_t i = 0; i < arity; ++i) {
-    if (windows[i].size > windows[layout.lane].size) layout.lane = i;
+    if (windows[i].size > windows[layout.lane_dimension].size) layout.lane_dimension = i;
   }
   return layout;
 }
 
 double Layout::rows() const {
   double count = 1;
-  for (uint32_t i = 0; i < arity; ++i) count *= i == lane ? 1 : windows[i].size;
+  for (uint32_t i = 0; i < arity; ++i) count *= i == lane_dimension ? 1 : windows[i].size;
   return count;
 }
 
 double GatherWork(const Layout& out) {
-  return out.rows() * (kWorkPerGatheredRow + kWorkPerVectorLookup * out.windows[out.lane].size);
+  return out.rows() *
+         (kWorkPerGatheredRow + kWorkPerVectorLookup * out.windows[out.lane_dimension].size);
 }
 
-Node TableMaker::Start(const Layout& layout) {
+Node BitmapMaker::Start(const Layout& layout) {
   Node node{.arity = static_cast<uint8_t>(layout.arity), .wave = 1};
-  TableView& table = node.table;
-  table.dimensions = layout.arity;
-  table.lane = layout.lane;
-  table.row_words = WordCount(layout.windows[layout.lane]);
-  uint32_t words = table.row_words;
+  BitmapView& bitmap = node.bitmap;
+  bitmap.dimensions = layout.arity;
+  bitmap.lane_dimension = layout.lane_dimension;
+  bitmap.row_words = WordCount(layout.windows[layout.lane_dimension]);
+  uint32_t words = bitmap.row_words;
   for (uint32_t i = layout.arity; i-- > 0;) {
-    table.windows[i] = layout.windows[i];
-    if (i == layout.lane) continue;
-    table.strides[i] = words;
+    bitmap.windows[i] = layout.windows[i];
+    if (i == layout.lane_dimension) continue;
+    bitmap.strides[i] = words;
     words *= layout.windows[i].size;
   }
-  table.words = executor_.Allocate(words);
+  bitmap.words = executor_.Allocate(words);
   return node;
 }
 
-const Node* TableMaker::Filled(Window window) {
+const Node* BitmapMaker::Filled(Window window) {
   if (window.size == 0) return store_.empty();
   const ShortKey key(Operation::kFilled, 0, window.first, window.size);
   if (const Node* known = store_.Find(key)) return known;
   Node node = Start(Layout::OfSet(window));
   node.size = window.size;
   ScanStep step{.complement = true};
-  return store_.Remember(key, Finish(node, step, {}, node.table.row_words));
+  return store_.Remember(key, Finish(node, step, {}, node.bitmap.row_words));
 }
 
-const Node* TableMaker::Copy(Window window, std::span<const Word> words) {
+const Node* BitmapMaker::Copy(Window window, std::span<const Word> words) {
   const Node* filled = Filled(window);
   if (filled->empty()) return filled;
   Node node = Start(Layout::OfSet(window));
   node.size = filled->size;
   ProductStep step{.values = {0, 1}, .tag_count = 2, .operand_count = 2};
-  step.operands[0].words = filled->table.words;
+  step.operands[0].words = filled->bitmap.words;
   step.operands[1].words = static_cast<const Word*>(
       executor_.Stage(std::as_bytes(words.subspan(FirstWord(window), WordCount(window)))));
-  return Finish(node, step, std::array{filled}, TableWork(node.table.row_words));
+  return Finish(node, step, std::array{filled}, BitmapWork(node.bitmap.row_words));
 }
 
-const Node* TableMaker::And(const Node* first, const Node* second) {
+const Node* BitmapMaker::And(const Node* first, const Node* second) {
   if (first == second) return first;
   if (first->id > second->id) std::swap(first, second);
   const ShortKey key(Operation::kAnd, 0, first->id, second->id);
@@ -132,13 +133,13 @@ const Node* TableMaker::And(const Node* first, const Node* second) {
   Node node = Start(Layout::OfSet(window));
   node.size = std::min(first->size, second->size) / 2;
   ProductStep step{.values = {0, 1}, .tag_count = 2, .operand_count = 2};
-  step.operands[0].words = first->table.AsSet().From(window);
-  step.operands[1].words = second->table.AsSet().From(window);
+  step.operands[0].words = first->bitmap.AsSet().From(window);
+  step.operands[1].words = second->bitmap.AsSet().From(window);
   return store_.Remember(
-      key, Finish(node, step, std::array{first, second}, TableWork(node.table.row_words)));
+      key, Finish(node, step, std::array{first, second}, BitmapWork(node.bitmap.row_words)));
 }
 
-const Node* TableMaker::IfAny(const Node* set, const Node* result) {
+const Node* BitmapMaker::IfAny(const Node* set, const Node* result) {
   if (set->size_is_exact || result->empty()) return set->empty() ? set : result;
   const ShortKey key(Operation::kAny, 0, set->id, result->id);
   if (const Node* known = store_.Find(key)) return known;
@@ -147,53 +148,53 @@ const Node* TableMaker::IfAny(const Node* set, const Node* result) {
   Node node = Start(Layout::OfSet(result->window(0)));
   node.size = result->size;
   ProductStep step{.values = set->window(0), .tag_count = 1, .operand_count = 2};
-  step.operands[0].words = result->table.words;
-  step.operands[1].words = set->table.words;
+  step.operands[0].words = result->bitmap.words;
+  step.operands[1].words = set->bitmap.words;
   return store_.Remember(
-      key, Finish(node, step, std::array{set, result}, node.table.row_words + set->size));
+      key, Finish(node, step, std::array{set, result}, node.bitmap.row_words + set->size));
 }
 
-uint32_t TableMaker::HandiestLane(const Node& node) {
-  if (node.is_table()) return node.table.lane;
-  for (uint32_t lane = 0; lane < node.arity; ++lane) {
-    if (node.with_lanes[lane] != nullptr) return lane;
+uint32_t BitmapMaker::HandiestLaneDimension(const Node& node) {
+  if (node.is_bitmap()) return node.bitmap.lane_dimension;
+  for (uint32_t lane_dimension = 0; lane_dimension < node.arity; ++lane_dimension) {
+    if (node.with_lanes[lane_dimension] != nullptr) return lane_dimension;
   }
-  return Layout::Of(node, 0).WithWidestLanes().lane;
+  return Layout::Of(node, 0).WithWidestLanes().lane_dimension;
 }
 
-Cost TableMaker::CostWithLanes(const Node& node, uint32_t lane) {
-  if (node.with_lanes[lane] != nullptr) return {};
-  const Layout layout = Layout::Of(node, lane);
+Cost BitmapMaker::CostWithLanes(const Node& node, uint32_t lane_dimension) {
+  if (node.with_lanes[lane_dimension] != nullptr) return {};
+  const Layout layout = Layout::Of(node, lane_dimension);
   const double words = layout.words();
-  if (node.is_table()) return {GatherWork(layout) * kCopiedShare, words};
-  // A table that is nearly all zeros slows whatever reads it, so it gets no discount.
+  if (node.is_bitmap()) return {GatherWork(layout) * kCopiedShare, words};
+  // A bitmap that is nearly all zeros slows whatever reads it, so it gets no discount.
   return {
-      (TableWork(words) + node.size * kWorkPerScatteredRow) * (node.is_sparse ? 1 : kStoredShare),
+      (BitmapWork(words) + node.size * kWorkPerScatteredRow) * (node.is_sparse ? 1 : kStoredShare),
       words};
 }
 
-const Node* TableMaker::MakeLanes(const Node* node, uint32_t lane) {
+const Node* BitmapMaker::MakeLanes(const Node* node, uint32_t lane_dimension) {
   if (node->empty()) return store_.empty();
-  const Layout layout = Layout::Of(*node, lane);
-  const Node* table = nullptr;
-  if (node->is_table()) {
+  const Layout layout = Layout::Of(*node, lane_dimension);
+  const Node* bitmap = nullptr;
+  if (node->is_bitmap()) {
     Node made = Start(layout);
     made.size = node->size;
-    GatherStep step{.in = node->table};
+    GatherStep step{.in = node->bitmap};
     for (uint32_t i = 0; i < node->arity; ++i) step.sources[i].dimension = i;
-    table = Finish(made, step, std::array{node}, GatherWork(layout));
+    bitmap = Finish(made, step, std::array{node}, GatherWork(layout));
   } else {
-    table = ScanRows(*node, layout, false);
+    bitmap = ScanRows(*node, layout, false);
   }
-  if (!executor_.interrupted()) node->with_lanes[lane] = table;
-  return table;
+  if (!executor_.interrupted()) node->with_lanes[lane_dimension] = bitmap;
+  return bitmap;
 }
 
-const Node* TableMaker::Restrict(const Node& node, const Layout& layout) {
+const Node* BitmapMaker::Restrict(const Node& node, const Layout& layout) {
   return layout.words() == 0 ? store_.empty() : ScanRows(node, layout, node.negated);
 }
 
-const Node* TableMaker::ScanRows(const Node& node, const Layout& layout, bool complement) {
+const Node* BitmapMaker::ScanRows(const Node& node, const Layout& layout, bool complement) {
   ScanStep step{.out_columns = {0, 1, 2, 3}, .complement = complement};
   if (node.kind == Node::Kind::kRows) {
     step.index = store_.IndexOf(node, std::span<const uint8_t>(OrderLedBy(0)).first(node.arity));
@@ -204,33 +205,34 @@ const Node* TableMaker::ScanRows(const Node& node, const Layout& layout, bool co
     step.rows = {node.constant, node.constant + 1};
   }
   Node made = Start(layout);
-  made.size = complement ? layout.rows() * layout.windows[layout.lane].size : step.rows.size();
+  made.size =
+      complement ? layout.rows() * layout.windows[layout.lane_dimension].size : step.rows.size();
   return Finish(made, step, {},
-                TableWork(layout.words()) + step.rows.size() * kWorkPerScatteredRow);
+                BitmapWork(layout.words()) + step.rows.size() * kWorkPerScatteredRow);
 }
 
-const Node* TableMaker::Column(const Node* rows, uint32_t dimension) {
+const Node* BitmapMaker::Column(const Node* rows, uint32_t dimension) {
   const ShortKey key(Operation::kColumn, dimension, rows->id);
   if (const Node* known = store_.Find(key)) return known;
   return store_.Remember(
       key, Run({.rows = rows, .kept_count = 1, .kept = {static_cast<uint8_t>(dimension)}}));
 }
 
-Cost TableMaker::CostOf(const SemiJoin& join) {
+Cost BitmapMaker::CostOf(const SemiJoin& join) {
   const double words = LayoutOf(join).words();
-  const double work = CheapestRowSource(join).work + TableWork(words);
+  const double work = CheapestRowSource(join).work + BitmapWork(words);
   const bool stored_only = std::ranges::count(join.sets, nullptr) == kMaxAtomArity;
   const bool is_sparse = join.kept_count > 1 && IsSparse(words, join.rows->size);
   return {stored_only && !is_sparse ? work * kStoredShare : work, words, is_sparse};
 }
 
-const Node* TableMaker::Run(const SemiJoin& join) {
+const Node* BitmapMaker::Run(const SemiJoin& join) {
   const Layout layout = LayoutOf(join);
   if (layout.words() == 0) return store_.empty();
   const RowSource source = CheapestRowSource(join);
   const bool driven = source.driver != RowSource::kAll;
   // Rows in the order of the result's lanes write its words in sequence.
-  uint32_t leading = driven ? source.driver : join.kept[layout.lane];
+  uint32_t leading = driven ? source.driver : join.kept[layout.lane_dimension];
   if (!driven && leading >= join.rows->relation->indexes().size()) leading = 0;
 
   ScanStep step{
@@ -242,9 +244,9 @@ const Node* TableMaker::Run(const SemiJoin& join) {
     if (join.sets[i] == nullptr) continue;
     inputs.push_back(join.sets[i]);
     if (i == source.driver) {
-      step.driver = join.sets[i]->table.AsSet();
+      step.driver = join.sets[i]->bitmap.AsSet();
     } else {
-      step.filters[step.filter_count++] = {join.sets[i]->table.AsSet(),
+      step.filters[step.filter_count++] = {join.sets[i]->bitmap.AsSet(),
                                            Relation::ColumnIn(leading, i)};
     }
   }
@@ -252,8 +254,8 @@ const Node* TableMaker::Run(const SemiJoin& join) {
     step.out_columns[i] = Relation::ColumnIn(leading, join.kept[i]);
   }
   Node node = Start(layout);
-  node.size = std::min(source.passing, layout.rows() * layout.windows[layout.lane].size);
-  return Finish(node, step, inputs, source.work + TableWork(layout.words()));
+  node.size = std::min(source.passing, layout.rows() * layout.windows[layout.lane_dimension].size);
+  return Finish(node, step, inputs, source.work + BitmapWork(layout.words()));
 }
 
 }  // namespace rulecov
