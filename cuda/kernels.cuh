@@ -91,8 +91,9 @@ __global__ void __launch_bounds__(kBlockSize)
   if (bits != 0) SetBits(step.out.words + word, bits);
 }
 
-__device__ int64_t WorkPerThread(WorkLimits work, uint64_t warps) {
-  return static_cast<int64_t>(
+// In 32 bits, since the walk has no register to spare.
+__device__ int32_t WorkPerThread(WorkLimits work, uint64_t warps) {
+  return static_cast<int32_t>(
       Min<uint64_t>(DivideUp(work.per_launch, warps * kWarpSize), work.per_thread));
 }
 
@@ -133,8 +134,8 @@ __global__ void __launch_bounds__(kBlockSize, kWalkBlocks)
 
 // Walks one warp's shares of a lane. Returns, to all its threads alike, whether the shares are
 // exhausted or any warp has found a solution.
-__device__ bool SettleShares(const WalkStep& step, ValueId lane, WalkShare share, int64_t work) {
-  constexpr int64_t kWorkPerLook = int64_t{128} * kWorkPerTest;
+__device__ bool SettleShares(const WalkStep& step, ValueId lane, WalkShare share, int32_t work) {
+  constexpr int32_t kWorkPerLook = 128 * kWorkPerTest;
   Word* word = step.out.words + (lane / kWordBits - FirstWord(step.candidates.window));
   const Word bit = Word{1} << lane % kWordBits;
   NoDeadEnds dead_ends;
@@ -161,7 +162,7 @@ __global__ void __launch_bounds__(kBlockSize, kWalkBlocks)
   if (lanes == 0) return;
   const uint32_t warps = gridDim.x * kWarpsPerBlock;
   const uint32_t parts = lanes < warps ? warps / lanes : 1;
-  const int64_t work = WorkPerThread(limits, uint64_t{lanes} * parts);
+  const int32_t work = WorkPerThread(limits, uint64_t{lanes} * parts);
   for (uint32_t item = WarpInGrid(); item < lanes * parts; item += warps) {
     DeferredLane& entry = retried.lanes[item / parts];
     const WalkShare share{item % parts * kWarpSize + ThreadInWarp(), parts * kWarpSize};

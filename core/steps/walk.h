@@ -183,7 +183,8 @@ class Walker {
     const WalkProbe* driver = cursor.driver != kNoDriver ? step_.probes + cursor.driver : nullptr;
     const ValueId* column = driver != nullptr ? driver->index.column(driver->length - 1) : nullptr;
     const SetView set = level.set;
-    const uint32_t probe_count = level.end_probes - level.first_probe - (column != nullptr ? 1 : 0);
+    const uint32_t probe_work =
+        kWorkPerTest * (level.end_probes - level.first_probe - (column != nullptr ? 1 : 0));
     RowRange& driver_rows = slots_[driver != nullptr ? driver->to_slot : WalkProbe::kNoSlot];
     RowRange range = cursor.range;
     int64_t left = work;
@@ -208,11 +209,10 @@ class Walker {
         repeats |= values_[LowestBit(mask)] == value;
       }
       values_[level.variable] = value;
-      left -= probe_count * kWorkPerTest;
-      accepted =
-          !repeats &&
-          (probe_count == 0 || AllPass(level.first_probe, level.end_probes, cursor.driver)) &&
-          accept(value);
+      left -= probe_work;
+      accepted = !repeats &&
+                 (probe_work == 0 || AllPass(level.first_probe, level.end_probes, cursor.driver)) &&
+                 accept(value);
     }
     cursor.range = range;
     work = left;

@@ -41,7 +41,7 @@ Relation::Relation(uint32_t id, uint32_t arity, Rows rows) : id_(id), arity_(ari
 }
 
 Footprint Relation::FootprintOf(uint32_t arity, size_t rows, size_t values) {
-  const Footprint index = Index::FootprintOf(arity, rows, values);
+  const Footprint index = Index::FootprintOf(arity, arity == 0 ? 1 : rows, values);
   return {sizeof(Relation) + arity * sizeof(ColumnStats) + IndexCount(arity) * index.kept,
           IndexCount(arity) * index.passing};
 }

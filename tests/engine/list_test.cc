@@ -66,7 +66,7 @@ Task RandomListingTask(uint32_t seed, const TaskSize& size) {
 
 TEST(Listing, EqualsTheOracle) {
   size_t wide_tuples = 0;
-  for (uint32_t seed = 0; seed < 30; ++seed) {
+  for (uint32_t seed = 0; seed < 120; ++seed) {
     const Task task = RandomListingTask(
         seed, seed % 5 == 0 ? TaskSize{.values = 150, .facts = 20, .examples = 0, .atoms = 2}
                             : TaskSize{.values = 6, .facts = 10, .examples = 0, .atoms = 4});

@@ -232,11 +232,11 @@ class ExplainTest(TestCase):
         self.assertEqual(self.explained(DEMO, "--slowest=0"), {})
         self.assertEqual(list(self.explained(DEMO, "--rule=4", "--rule=2", "--rule=4")), [2, 4])
 
-    def test_a_shared_table_names_the_rule_that_made_it(self):
+    def test_a_shared_bitmap_names_the_rule_that_made_it(self):
         task = self.task(FACTS, EXAMPLES, "f(X):-q(X). f(Y):-q(Y).")
         first, second = self.explained(task).values()
-        table = re.search(r"(t\d+)\[\d+\] = scan q/1; 2 tuples", first)[1]
-        self.assertIn(f"count {table} (rule 1)", second)
+        bitmap = re.search(r"(b\d+)\[\d+\] = scan q/1; 2 tuples", first)[1]
+        self.assertIn(f"count {bitmap} (rule 1)", second)
         self.assertNotIn("scan", second)
 
     def test_an_unfinished_rule_has_no_counts(self):
