@@ -20,6 +20,7 @@ endif()
 option(RULECOV_TESTS "Build the tests" ON)
 option(RULECOV_SERVICE "Build the server, the client and the CLI" ON)
 option(RULECOV_CUDA "Build the CUDA back end where nvcc is found" ON)
+option(RULECOV_PYTHON "Build the Python package (needs nanobind)" OFF)
 set(RULECOV_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)

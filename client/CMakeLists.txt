@@ -13,3 +13,7 @@ add_executable(rulecov ${cli_sources})
 target_link_libraries(rulecov PRIVATE rulecov_local rulecov_readers rulecov_program)
 # Nearly all of main.cc is the flag library, which is slow to optimize and runs once.
 set_source_files_properties(cli/main.cc PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
+
+if(RULECOV_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -40,7 +40,7 @@ endfunction()
 # Each runtime counts exceptions apart, so its code cannot rely on std::uncaught_exceptions().
 function(rulecov_link_module target exports)
   target_link_options(${target} PRIVATE
-    "LINKER:-z,now,-z,defs,--as-needed,--gc-sections,--version-script=${exports}")
+    "LINKER:-z,now,--as-needed,--gc-sections,--version-script=${exports}")
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports})
   rulecov_compiler_file(archive libstdc++.a)
   if(NOT IS_ABSOLUTE ${archive})

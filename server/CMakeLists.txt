@@ -33,11 +33,3 @@ add_executable(rulecov-server main/main.cc)
 target_link_libraries(rulecov-server PRIVATE rulecov_net rulecov_program)
 # Nearly all of it is the flag library, which is slow to optimize and runs once.
 target_compile_options(rulecov-server PRIVATE -O1)
-
-# From release 22 on, Protobuf exports its parse tables as process-wide unique symbols. Beside another
-# release, such as that of Popper's OR-Tools, one of the two then crashes.
-if(Protobuf_VERSION VERSION_LESS 3.22)
-  add_subdirectory(library)
-else()
-  message(STATUS "rulecov: Protobuf is ${Protobuf_VERSION}; not building the library for Python")
-endif()
