@@ -10,7 +10,7 @@ VENV := $(BUILD)/venv
 PACKAGES := cmake/debian-packages.sh
 # Unity builds parse the gRPC and Abseil headers once per library, which halves a clean build.
 CONFIGURE := cmake -S . -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16
-PYTHON_SOURCES := $(shell find client/python/src client/python/*.* proto/rulecov -type f ! -name '*.pyc')
+PIP := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
 CXX_FILES = $(shell git ls-files '*.h' '*.cc' '*.cxx' '*.cu' '*.cuh')
 
 # Clang reads GCC's library. Debian's libraries name some functions as GCC 12 and clang 17 did.
@@ -22,7 +22,7 @@ SANITIZED = -DRULECOV_CUDA=OFF -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=
   -DCMAKE_CXX_FLAGS="$(CLANG_FLAGS)" -DCMAKE_EXE_LINKER_FLAGS="$(CLANG_LINK_FLAGS)" \
   -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only -DNDEBUG" $(CMAKE_FLAGS)
 
-.PHONY: all configure demo test deploy-tools sanitize races lint bench gpu-bundle clean
+.PHONY: all configure configure-python demo python wheel test deploy-tools sanitize races lint bench gpu-bundle clean
 
 all: configure
 	cmake --build $(BUILD) -j $(JOBS) --target rulecov rulecov-server
@@ -36,18 +36,37 @@ demo: all
 	$(BUILD)/bin/rulecov score examples/greenhouse
 	$(BUILD)/bin/rulecov search examples/aunts --top 3
 
-$(VENV)/installed: $(PYTHON_SOURCES)
-	@$(PACKAGES) test
+# The environment holds the package's dependencies, and imports the package itself from the build.
+$(VENV)/installed: client/python/pyproject.toml
+	@$(PACKAGES) python
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check "./client/python[test,lint]"
+	$(PIP) --upgrade pip
+	$(PIP) --only-deps "./client/python[test,lint,wheel]"
+	echo $(abspath $(BUILD))/python \
+	  >"$$($(VENV)/bin/python -c 'import site; print(site.getsitepackages()[0])')/rulecov.pth"
 	touch $@
 
-test: configure $(VENV)/installed
+configure-python: configure $(VENV)/installed
+	@grep -q '^RULECOV_PYTHON:BOOL=ON' $(BUILD)/CMakeCache.txt \
+	  || cmake -B $(BUILD) -DRULECOV_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
+
+python: configure-python
+	cmake --build $(BUILD) -j $(JOBS) --target rulecov-python
+
+# auditwheel refuses Debian 12's patchelf, 0.14.3. Without micromamba, the one on the PATH must do.
+$(BUILD)/patchelf:
+	! command -v micromamba || micromamba create --quiet --yes --no-rc -c conda-forge -p $(abspath $@) patchelf
+
+wheel: configure-python $(BUILD)/patchelf
+	cmake --build $(BUILD) -j $(JOBS) --target wheel
+
+test: configure-python
+	@$(PACKAGES) test
 	cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	PATH="$(abspath $(BUILD))/bin:$$PATH" $(VENV)/bin/python -m pytest -q client/python
 
-deploy-tools:
+deploy-tools: $(BUILD)/patchelf
 	cmake/deploy-tools.sh $(BUILD)
 
 # The tests that need no gRPC under AddressSanitizer and UndefinedBehaviorSanitizer, and a short run
@@ -66,22 +85,21 @@ races:
 	TSAN_OPTIONS=ignore_noninstrumented_modules=1 \
 	  ctest --test-dir $(BUILD)/races -j $(JOBS) --output-on-failure -L '^(engine|control)$$'
 
-lint: configure $(VENV)/installed
+lint: configure-python
 	@$(PACKAGES) lint
 	@clang-format-22 --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy --config-file client/python/pyproject.toml
-	cmake --build $(BUILD) -j $(JOBS) --target rulecov_messages
+	cmake --build $(BUILD) -j $(JOBS) --target rulecov_messages rulecov-python-messages
+	$(VENV)/bin/mypy --config-file client/python/pyproject.toml $(BUILD)/python/rulecov
 	run-clang-tidy-22 -quiet -j $(JOBS) -p $(BUILD) -config-file .clang-tidy \
 	  $(addprefix -extra-arg=,$(TIDY_FLAGS)) '(?<!\.pb)\.(cc|cxx)$$'
 	clang-tidy-22 --quiet tests/fuzz/*.cc -- -std=c++23 -I. -isystem $(BUILD)/proto $(TIDY_FLAGS)
 
-bench: all
+bench: all python
 	@$(PACKAGES) bench
 	cmake --build $(BUILD) -j $(JOBS) --target flat-walk
-	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check "./client/python[bench]"
+	$(PIP) --only-deps "./client/python[bench]"
 	$(VENV)/bin/python tests/bench/bench.py --bin $(BUILD)/bin $(WORKLOADS)
 
 gpu-bundle: configure

@@ -9,9 +9,10 @@ declare -A groups=(
     libgmock-dev libgrpc++-dev libgtest-dev libhwy-dev libprotobuf-dev libspdlog-dev libssl-dev
     libtbb-dev libutf8proc-dev nlohmann-json3-dev prometheus-cpp-dev protobuf-compiler
     protobuf-compiler-grpc zlib1g-dev libcurl4-openssl-dev"
-  [test]="git openssl python3 python3-venv"
-  [bench]="python3 python3-venv swi-prolog-nox"
-  [lint]="clang-format-22 clang-tidy-22 git python3 python3-venv"
+  [python]="python3 python3-dev python3-venv"
+  [test]="git openssl"
+  [bench]="swi-prolog-nox"
+  [lint]="clang-format-22 clang-tidy-22 git"
   [sanitize]="clang-22 libclang-rt-22-dev"
   [deploy]="binutils cmake debootstrap dpkg-dev file g++-12 iproute2 make mount openssl prometheus"
 )

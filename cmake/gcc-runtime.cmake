@@ -34,23 +34,20 @@ function(rulecov_install_runtime)
   set_property(TARGET ${ARGN} APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${folder}")
 endfunction()
 
-# Links a module for another program to load. That program may hold an older libstdc++ already, and
-# the loader takes only one library of a name, so the module has its own inside. `exports` is a
-# version script that must hide it. The module must be the only thing linked in its folder.
-# Each runtime counts exceptions apart, so its code cannot rely on std::uncaught_exceptions().
-function(rulecov_link_module target exports)
-  target_link_options(${target} PRIVATE
-    "LINKER:-z,now,--as-needed,--gc-sections,--version-script=${exports}")
-  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports})
+# Links the runtime into the targets in ARGN and hides it, for a process that may hold an older
+# libstdc++ already: the loader takes only one library of a name. They must be all that is linked in
+# their folder. Each runtime counts exceptions apart, so they cannot rely on uncaught_exceptions().
+function(rulecov_link_runtime)
   rulecov_compiler_file(archive libstdc++.a)
   if(NOT IS_ABSOLUTE ${archive})
-    message(STATUS "rulecov: no libstdc++.a; ${target} loads only beside GCC 16's libstdc++")
+    message(STATUS "rulecov: no libstdc++.a; the Python package runs only beside GCC 16's libstdc++")
   elseif(NOT RULECOV_SANITIZE) # A sanitizer must replace operator new everywhere.
     # These end the link line. libgcc.a has the arithmetic that std::format needs and an older
     # libgcc_s lacks. Unlike -static-libgcc, it leaves one unwinder for an exception that crosses
     # other libraries, such as oneTBB.
     set(CMAKE_CXX_STANDARD_LIBRARIES "${CMAKE_CXX_STANDARD_LIBRARIES} -l:libstdc++.a -lgcc"
         PARENT_SCOPE)
-    target_link_options(${target} PRIVATE -static-libstdc++)
+    set_property(TARGET ${ARGN} APPEND PROPERTY LINK_OPTIONS
+                 -static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
   endif()
 endfunction()
