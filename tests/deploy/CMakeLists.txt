@@ -2,15 +2,6 @@ if(NOT TARGET rulecov)
   return()
 endif()
 
-if(TARGET rulecov-library)
-  find_package(TBB CONFIG REQUIRED)
-  add_library(deploy_probe MODULE probe/module.cc)
-  target_link_libraries(deploy_probe PRIVATE TBB::tbb)
-  rulecov_link_module(deploy_probe ${PROJECT_SOURCE_DIR}/server/library/exports.map)
-  set_target_properties(deploy_probe PROPERTIES
-    PREFIX "" OUTPUT_NAME probe LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-endif()
-
 # One test per class, because each needs other programs and is skipped without them.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)

@@ -84,7 +84,11 @@ def get(port_and_path):
 
 
 def demo_counts(cli, *flags, task=DEMO):
-    header, *rows = output(cli, "score", task, "--format=tsv", *flags).splitlines()
+    return counts_in(output(cli, "score", task, "--format=tsv", *flags))
+
+
+def counts_in(table):
+    header, *rows = table.splitlines()
     rows = [dict(zip(header.split("\t"), row.split("\t"), strict=True)) for row in rows]
     return [(int(row["positives"]), int(row["negatives"])) for row in rows]
 

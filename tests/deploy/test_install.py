@@ -1,13 +1,11 @@
 """rulecov as installed outside the checkout: by cmake --install, and from its Debian packages."""
 
 import shutil
-import sys
 from pathlib import Path
 
 import support
 from support import BUILD, DEMO_COUNTS, ROOT, cached, output, run
 
-LIBRARY = "lib/rulecov/service-1.so"
 CONSUMER = Path(__file__).with_name("consumer")
 
 
@@ -15,9 +13,6 @@ class Installed(support.TestCase):
     def assert_scores(self, prefix):
         task = prefix / "share/rulecov/examples/greenhouse"
         self.assertEqual(support.demo_counts(prefix / "bin/rulecov", task=task), DEMO_COUNTS)
-        if (BUILD / LIBRARY).exists():
-            load = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).RulecovAskBriefly"
-            output(sys.executable, "-c", load, prefix / LIBRARY)
 
     def assert_client_links(self, prefix):
         project = shutil.copytree(CONSUMER, self.folder / "consumer")

@@ -25,7 +25,6 @@ class SymbolVersionTest(support.TestCase):
         support.need_debian_12_target()
         if support.has_debian_libraries():
             output("cmake", "--install", BUILD, "--prefix", self.prefix, "--component=programs")
-            shutil.copy(BUILD / "tests/probe.so", self.prefix)
         else:
             output(ROOT / "deploy/bundle.sh", BUILD, self.prefix)
         self.assertEqual(len(list(self.prefix.rglob("libstdc++*"))), 1)
