@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/cli/task.h"
 #include "client/cpp/measures.h"
+#include "client/readers/task.h"
 
 namespace rulecov {
 

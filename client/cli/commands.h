@@ -6,7 +6,7 @@
 
 #include "client/cli/connection.h"
 #include "client/cli/output.h"
-#include "client/cli/task.h"
+#include "client/readers/task.h"
 
 // One function per command; main.cc has the flags. Each returns its exit code, or an error.
 namespace rulecov {
@@ -15,7 +15,7 @@ enum ExitCode : uint8_t { kExitSuccess, kExitError, kExitUsage, kExitUnfinished 
 
 struct CommonFlags {
   ConnectionFlags connection;
-  TaskFlags task;
+  TaskFiles task;
   Format format = Format::kTable;
 };
 
@@ -57,11 +57,11 @@ struct LoadFlags {
 
 absl::StatusOr<ExitCode> RunScore(const CommonFlags& common, const ScoreFlags& flags);
 absl::StatusOr<ExitCode> RunSearch(const CommonFlags& common, const SearchFlags& flags);
-absl::StatusOr<ExitCode> RunExplain(const TaskFlags& task, const ExplainFlags& flags);
+absl::StatusOr<ExitCode> RunExplain(const TaskFiles& task, const ExplainFlags& flags);
 absl::StatusOr<ExitCode> RunMeasure(const CommonFlags& common, const MeasureFlags& flags);
 absl::StatusOr<ExitCode> RunLoad(const CommonFlags& common, const LoadFlags& flags);
 absl::StatusOr<ExitCode> RunUpload(const CommonFlags& common);
-absl::StatusOr<ExitCode> RunPack(const TaskFlags& task);
+absl::StatusOr<ExitCode> RunPack(const TaskFiles& task);
 // Lists all datasets, or the tables of one.
 absl::StatusOr<ExitCode> RunDatasets(const CommonFlags& common, const std::string& id);
 absl::StatusOr<ExitCode> RunDelete(const CommonFlags& common, const std::vector<std::string>& ids);

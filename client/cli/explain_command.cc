@@ -65,7 +65,7 @@ std::string Describe(const Explanation& explanation, const RuleOrigin& origin,
 
 }  // namespace
 
-absl::StatusOr<ExitCode> RunExplain(const TaskFlags& task, const ExplainFlags& flags) {
+absl::StatusOr<ExitCode> RunExplain(const TaskFiles& task, const ExplainFlags& flags) {
   std::string text;
   {
     const Progress progress("explaining", 0);

@@ -51,7 +51,7 @@ inline void AddFormatFlag(CLI::App& app, Format& format) {
             "How to print [table]");
 }
 
-inline void AddDataFlags(CLI::App& app, TaskFlags& task) {
+inline void AddDataFlags(CLI::App& app, TaskFiles& task) {
   app.add_option("DIR", task.folder, "A folder with bk.pl, exs.pl and rules.pl")
       ->type_name("")
       ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
@@ -75,12 +75,12 @@ inline void AddDataFlags(CLI::App& app, TaskFlags& task) {
       ->type_name("CHAR");
 }
 
-inline void AddTaskFlags(CLI::App& app, TaskFlags& task) {
+inline void AddTaskFlags(CLI::App& app, TaskFiles& task) {
   AddDataFlags(app, task);
   AddFile(app, "--rules", task.rules, "Prolog rules");
 }
 
-inline CLI::Option* AddTriplesFlag(CLI::App& app, TaskFlags& task) {
+inline CLI::Option* AddTriplesFlag(CLI::App& app, TaskFiles& task) {
   return app
       .add_option("--triples", task.triples,
                   "Subject, relation and object, tab-separated; may be repeated")
@@ -104,7 +104,7 @@ inline void AddRunFlags(CLI::App& app, uint64_t& work_budget, absl::Duration& ti
   app.add_flag("--stats", stats, "End stderr with a JSON line of timings");
 }
 
-inline void RequireFolderOr(const TaskFlags& task, bool given, const char* flag) {
+inline void RequireFolderOr(const TaskFiles& task, bool given, const char* flag) {
   if (task.folder.empty() && !given) throw CLI::RequiredError(std::string("DIR or ") + flag);
 }
 

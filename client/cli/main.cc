@@ -57,7 +57,7 @@ class CommandLine {
 
   void AddScore() {
     CLI::App& app = AddCommand("score", "Count the examples that each rule covers", [this] {
-      const TaskFlags& task = common_.task;
+      const TaskFiles& task = common_.task;
       RequireFolderOr(task, !task.facts.empty() || !score_.dataset.empty(), "--facts");
       RequireFolderOr(task, !task.rules.empty(), "--rules");
       return RunScore(common_, score_);
@@ -154,7 +154,7 @@ class CommandLine {
 
   void AddUpload() {
     CLI::App& app = AddCommand("upload", "Store a dataset on a server and print its id", [this] {
-      const TaskFlags& task = common_.task;
+      const TaskFiles& task = common_.task;
       RequireFolderOr(task, !task.facts.empty() || !task.examples.empty() || !task.triples.empty(),
                       "--facts");
       return RunUpload(common_);
@@ -167,7 +167,7 @@ class CommandLine {
   void AddPack() {
     CLI::App& app =
         AddCommand("pack", "Write files as the API's messages, for other clients", [this] {
-          const TaskFlags& task = common_.task;
+          const TaskFiles& task = common_.task;
           RequireFolderOr(task,
                           !task.facts.empty() || !task.examples.empty() || !task.rules.empty() ||
                               !task.triples.empty() || !task.graph_rules.empty() ||

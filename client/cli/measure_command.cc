@@ -14,7 +14,7 @@ struct LoadedGraph {
   DatasetHandle dataset;
 };
 
-absl::StatusOr<LoadedGraph> LoadGraph(const Client& client, const TaskFlags& files,
+absl::StatusOr<LoadedGraph> LoadGraph(const Client& client, const TaskFiles& files,
                                       const MeasureFlags& flags) {
   const Progress progress("loading", 0);
   LoadedGraph graph{.dataset = {flags.dataset}};

@@ -18,7 +18,7 @@ absl::Status PrintMessage(const google::protobuf::Message& message) {
   return PrintText(bytes);
 }
 
-absl::Status PackRules(const TaskFlags& task) {
+absl::Status PackRules(const TaskFiles& task) {
   RULECOV_ASSIGN_OR_RETURN(const RuleFile file, ReadTaskRules(task));
   v1::ScoreRequest request;
   EncodeBatch(file.batch, *request.mutable_batch());
@@ -26,7 +26,7 @@ absl::Status PackRules(const TaskFlags& task) {
   return PrintMessage(request);
 }
 
-absl::Status PackBias(const TaskFlags& task) {
+absl::Status PackBias(const TaskFiles& task) {
   RULECOV_ASSIGN_OR_RETURN(const Bias bias, ReadTaskBias(task));
   RULECOV_RETURN_IF_ERROR(PrintMessage(EncodeSpace(bias.space)));
   v1::ScoreRequest statements;
@@ -34,7 +34,7 @@ absl::Status PackBias(const TaskFlags& task) {
   return PrintMessage(statements);
 }
 
-absl::Status PackData(const TaskFlags& task) {
+absl::Status PackData(const TaskFiles& task) {
   RULECOV_ASSIGN_OR_RETURN(const auto data, ReadTaskData(task));
   RULECOV_ASSIGN_OR_RETURN(UploadParts parts, UploadParts::Of(*data));
   for (v1::UploadPart part; !part.has_end();) {
@@ -46,7 +46,7 @@ absl::Status PackData(const TaskFlags& task) {
 
 }  // namespace
 
-absl::StatusOr<ExitCode> RunPack(const TaskFlags& task) {
+absl::StatusOr<ExitCode> RunPack(const TaskFiles& task) {
   const bool has_rules = !task.rules.empty() || !task.graph_rules.empty();
   RULECOV_RETURN_IF_ERROR(!task.bias.empty() ? PackBias(task)
                           : has_rules        ? PackRules(task)

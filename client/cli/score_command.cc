@@ -34,7 +34,7 @@ std::vector<Signature> UnusedExampleSets(const DataSource& data, const FlatBatch
   return unused;
 }
 
-absl::StatusOr<LoadedTask> LoadTask(const Client& client, const TaskFlags& files,
+absl::StatusOr<LoadedTask> LoadTask(const Client& client, const TaskFiles& files,
                                     const std::string& dataset_id) {
   const Progress progress("loading", 0);
   LoadedTask task;

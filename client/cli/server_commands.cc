@@ -27,7 +27,7 @@ absl::StatusOr<ExitCode> PrintTables(const v1::Dataset& dataset, Format format) 
   return PrintRows({"role", "name", "arity", "rows"}, rows, format);
 }
 
-absl::StatusOr<DatasetHandle> UploadTask(const Client& client, const TaskFlags& task) {
+absl::StatusOr<DatasetHandle> UploadTask(const Client& client, const TaskFiles& task) {
   const Progress progress("loading", 0);
   RULECOV_ASSIGN_OR_RETURN(auto data, ReadTaskData(task));
   return client.Upload(std::move(data));

@@ -13,7 +13,7 @@
 namespace rulecov {
 
 // The files of a learning task. The folder supplies those that are not named.
-struct TaskFlags {
+struct TaskFiles {
   std::string folder;
   std::vector<std::string> facts;
   std::vector<std::string> examples;
@@ -40,9 +40,9 @@ struct RuleFile {
   }
 };
 
-absl::StatusOr<std::shared_ptr<DataSource>> ReadTaskData(const TaskFlags& flags);
-absl::StatusOr<RuleFile> ReadTaskRules(const TaskFlags& flags);
+absl::StatusOr<std::shared_ptr<DataSource>> ReadTaskData(const TaskFiles& files);
+absl::StatusOr<RuleFile> ReadTaskRules(const TaskFiles& files);
 // Declares nothing if no file is named and the folder has none.
-absl::StatusOr<Bias> ReadTaskBias(const TaskFlags& flags);
+absl::StatusOr<Bias> ReadTaskBias(const TaskFiles& files);
 
 }  // namespace rulecov
