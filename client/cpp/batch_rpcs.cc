@@ -12,7 +12,8 @@ absl::Status ScoreRpc::SetOwnFields(const Settings& settings, Request& request) 
   request.set_want_bitsets(settings.want_bitsets);
   request.set_want_lengths(settings.want_lengths);
   if (settings.examples == nullptr) return absl::OkStatus();
-  RULECOV_ASSIGN_OR_RETURN(UploadParts parts, UploadParts::Of(*settings.examples));
+  RULECOV_ASSIGN_OR_RETURN(UploadParts parts,
+                           UploadParts::Of(*settings.examples, settings.example_parts));
   do {
     parts.Next(*request.add_examples());
   } while (!request.examples().rbegin()->has_end());

@@ -16,6 +16,7 @@ namespace {
 // A smaller piece would cost more as a call than it saves by running elsewhere.
 constexpr size_t kLeastPatternsToSpread = 64;
 constexpr size_t kPiecesPerLane = 2;
+constexpr size_t kMostLanes = 256;  // Each is a thread.
 
 size_t DivideUp(size_t total, size_t parts) { return (total + parts - 1) / parts; }
 
@@ -52,9 +53,10 @@ absl::Status BatchRun<Rpc>::Run() && {
   RULECOV_RETURN_IF_ERROR(BuildCommonFields());
   const size_t replicas = client_.transport().replicas();
   // A second call per replica is on its way while the first is scored, if cores allow.
-  const size_t lanes = replicas * (replicas > 1 || client_.server_info().threads() > 1 ? 2 : 1);
+  size_t lanes = replicas * (replicas > 1 || client_.server_info().threads() > 1 ? 2 : 1);
+  if (settings_.spread > 0) lanes = std::min(settings_.spread, kMostLanes);
   size_t pieces = DivideUp(source_.size, source_.patterns_per_piece);
-  if (replicas > 1) {
+  if ((settings_.spread > 0 ? settings_.spread : replicas) > 1) {
     pieces =
         std::max(pieces, std::min(lanes * kPiecesPerLane, source_.size / kLeastPatternsToSpread));
   }

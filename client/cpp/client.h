@@ -12,6 +12,7 @@
 #include "client/cpp/measures.h"
 #include "client/cpp/scores.h"
 #include "client/cpp/transport.h"
+#include "client/cpp/upload_parts.h"
 #include "core/base/refusal.h"
 #include "core/base/source.h"
 #include "core/rule/flat_batch.h"
@@ -27,10 +28,18 @@ struct RetryOptions {
   absl::Duration retry_for = absl::Seconds(60);
 };
 
+// Either fails an operation, and frees the server's work.
+struct Cancellation {
+  absl::Time deadline = absl::InfiniteFuture();
+  std::stop_token stop;
+};
+
 // Names a dataset. With its source, the client uploads it again wherever it is missing.
 struct DatasetHandle {
   std::string id;
   std::shared_ptr<const DataSource> source;
+  std::shared_ptr<const ReadyParts> parts;  // What follows the source, if anything.
+  v1::Dataset description;                  // As Upload received it.
 };
 
 struct ScoreSettings {
@@ -42,10 +51,14 @@ struct ScoreSettings {
   absl::Duration time_limit = absl::InfiniteDuration();
   // Example sets that take the place of the dataset's.
   const DataSource* examples = nullptr;
+  const ReadyParts* example_parts = nullptr;  // What follows `examples`, if anything.
 
-  // Either fails the operation, and frees the server's work.
+  // As in Cancellation.
   absl::Time deadline = absl::InfiniteFuture();
   std::stop_token stop;
+
+  // How many calls at a time share a large batch; 0 leaves it to the number of replicas.
+  size_t spread = 0;
 };
 
 struct SearchSettings {
@@ -74,19 +87,30 @@ class Client {
  public:
   // Returns once every name has resolved and a server has answered.
   static absl::StatusOr<Client> Connect(const ChannelOptions& channel,
-                                        const RetryOptions& retry = {}, Resolver resolve = Resolve);
+                                        const RetryOptions& retry = {}, Resolver resolve = Resolve,
+                                        const Cancellation& cancellation = {});
   static absl::StatusOr<Client> Connect(std::unique_ptr<Transport> transport,
-                                        const RetryOptions& retry = {});
+                                        const RetryOptions& retry = {},
+                                        const Cancellation& cancellation = {});
 
   // As of connecting.
   const v1::ServerInfo& server_info() const { return server_info_; }
 
-  absl::StatusOr<DatasetHandle> Upload(std::shared_ptr<const DataSource> source) const;
+  absl::StatusOr<DatasetHandle> Upload(std::shared_ptr<const DataSource> source,
+                                       std::shared_ptr<const ReadyParts> parts = nullptr,
+                                       const Cancellation& cancellation = {}) const;
 
   // With several replicas, each of these asks one of them.
-  absl::StatusOr<v1::Dataset> GetDataset(const std::string& id) const;
-  absl::StatusOr<std::vector<v1::Dataset>> ListDatasets() const;
-  absl::Status DeleteDataset(const std::string& id) const;
+  absl::StatusOr<v1::ServerInfo> GetServerInfo(const Cancellation& cancellation = {}) const;
+  absl::StatusOr<v1::Dataset> GetDataset(const std::string& id,
+                                         const Cancellation& cancellation = {}) const;
+  absl::StatusOr<std::vector<v1::Dataset>> ListDatasets(
+      const Cancellation& cancellation = {}) const;
+  absl::StatusOr<v1::DescribeLayoutResponse> DescribeLayout(
+      const v1::DescribeLayoutRequest& request, const Cancellation& cancellation = {}) const;
+
+  // Asks each address, even after one has failed. It is NOT_FOUND only if none held the dataset.
+  absl::Status DeleteDataset(const std::string& id, const Cancellation& cancellation = {}) const;
 
   // A large batch travels in pieces, so some results may precede the refusal of a pattern.
   absl::Status Score(const DatasetHandle& dataset, const FlatBatch& batch,
@@ -140,8 +164,9 @@ class Client {
       : transport_(std::move(transport)), retry_(retry) {}
 
   template <typename Response, typename Request>
-  absl::StatusOr<Response> Ask(const char* method, const Request& request,
-                               absl::Duration patience) const;
+  absl::StatusOr<Response> Ask(const char* method, const Request& request, absl::Duration patience,
+                               const Cancellation& cancellation,
+                               std::optional<int> address = {}) const;
 
   std::unique_ptr<Transport> transport_;
   RetryOptions retry_;

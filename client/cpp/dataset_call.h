@@ -40,7 +40,7 @@ absl::Status CallOnDataset(Transport& transport, const char* method, const Datas
   const auto on_response = [&]() -> absl::Status {
     if (!response.dataset_needed()) return on_results(response);
     if (dataset.source == nullptr) return BrokenResults();
-    RULECOV_ASSIGN_OR_RETURN(upload, UploadParts::Of(*dataset.source));
+    RULECOV_ASSIGN_OR_RETURN(upload, UploadParts::Of(*dataset.source, dataset.parts.get()));
     return absl::OkStatus();
   };
   return transport.Run({method, next_request, response, on_response, deadline, stop});

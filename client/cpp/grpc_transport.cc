@@ -28,7 +28,15 @@ struct Target {
   std::string authority;
   int replicas = 1;
   bool loopback = false;
+  std::vector<std::string> addresses;  // The URI of each, if `uri` lists them.
 };
+
+// gRPC's resolvers take a list of one scheme.
+Target Listing(Target target, const std::string& scheme, std::span<const std::string> addresses) {
+  target.uri = scheme + absl::StrJoin(addresses, ",");
+  for (const std::string& address : addresses) target.addresses.push_back(scheme + address);
+  return target;
+}
 
 absl::StatusOr<std::vector<Endpoint>> ResolveAll(std::span<const std::string> names,
                                                  Resolver resolve) {
@@ -49,14 +57,18 @@ absl::StatusOr<std::vector<Endpoint>> ResolveAll(std::span<const std::string> na
 }
 
 absl::StatusOr<Target> TargetOf(const std::string& address, Resolver resolve) {
-  if (address.starts_with("unix:")) return Target{address, "localhost", 1, true};
+  if (address.starts_with("unix:")) {
+    const std::vector<std::string> paths =
+        absl::StrSplit(absl::StripPrefix(address, "unix:"), ",unix:");
+    return Listing({"", "localhost", static_cast<int>(paths.size()), true}, "unix:", paths);
+  }
   std::vector<std::string> names =
       absl::StrSplit(absl::StripPrefix(address, "dns:///"), ',', absl::SkipWhitespace());
   if (names.empty()) return absl::InvalidArgumentError("no server address was given");
   for (std::string& name : names) absl::StripAsciiWhitespace(&name);
   RULECOV_ASSIGN_OR_RETURN(const std::vector<Endpoint> endpoints, ResolveAll(names, resolve));
-  Target target{"dns:///" + names.front(), names.front(), static_cast<int>(endpoints.size()),
-                std::ranges::all_of(endpoints, &Endpoint::loopback)};
+  const Target target{"dns:///" + names.front(), names.front(), static_cast<int>(endpoints.size()),
+                      std::ranges::all_of(endpoints, &Endpoint::loopback)};
   // One name is left to gRPC, which looks it up again as replicas come and go.
   if (names.size() == 1 && (!target.loopback || address.starts_with("dns:"))) return target;
   const bool ipv6 = endpoints.front().ipv6;
@@ -67,8 +79,7 @@ absl::StatusOr<Target> TargetOf(const std::string& address, Resolver resolve) {
     }
     numeric.push_back(endpoint.ToString());
   }
-  target.uri = (ipv6 ? "ipv6:" : "ipv4:") + absl::StrJoin(numeric, ",");
-  return target;
+  return Listing(target, ipv6 ? "ipv6:" : "ipv4:", numeric);
 }
 
 absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> ChannelCredentialsFor(
@@ -159,17 +170,25 @@ class GrpcOpenCall final : public OpenCall {
 
 class GrpcTransport final : public Transport {
  public:
-  GrpcTransport(std::shared_ptr<grpc::Channel> channel, const std::string& token, int replicas)
-      : channel_(std::move(channel)),
-        authorization_(token.empty() ? "" : "Bearer " + token),
-        replicas_(replicas) {}
+  GrpcTransport(const Target& target, const ChannelOptions& options,
+                const std::shared_ptr<grpc::ChannelCredentials>& credentials)
+      : authorization_(options.token.empty() ? "" : "Bearer " + options.token),
+        replicas_(target.replicas) {
+    const grpc::ChannelArguments arguments = ArgumentsFor(target, options);
+    channel_ = grpc::CreateCustomChannel(target.uri, credentials, arguments);
+    if (target.addresses.size() < 2) return;
+    for (const std::string& uri : target.addresses) {
+      by_address_.push_back(grpc::CreateCustomChannel(uri, credentials, arguments));
+    }
+  }
 
   absl::Status Run(const Exchange& exchange) override {
     grpc::ClientContext context;
     if (exchange.deadline != absl::InfiniteFuture()) {
       context.set_deadline(absl::ToChronoTime(exchange.deadline));
     }
-    const auto call = StartCall(*channel_, exchange.method, authorization_, context);
+    grpc::Channel& channel = exchange.address ? *by_address_.at(*exchange.address) : *channel_;
+    const auto call = StartCall(channel, exchange.method, authorization_, context);
     const std::stop_callback cancel(exchange.stop, [&] { context.TryCancel(); });
 
     absl::Status status;
@@ -184,8 +203,7 @@ class GrpcTransport final : public Transport {
     return status;
   }
 
-  absl::StatusOr<std::unique_ptr<OpenCall>> Open(const char* method,
-                                                 const std::stop_token& stop) override {
+  std::unique_ptr<OpenCall> Open(const char* method, const std::stop_token& stop) override {
     return std::make_unique<GrpcOpenCall>(*channel_, method, authorization_, stop);
   }
 
@@ -194,6 +212,7 @@ class GrpcTransport final : public Transport {
   }
 
   int replicas() const override { return replicas_; }
+  int addresses() const override { return std::max(1, static_cast<int>(by_address_.size())); }
 
  private:
   // Returns whether more may be sent later.
@@ -207,7 +226,9 @@ class GrpcTransport final : public Transport {
     }
   }
 
-  const std::shared_ptr<grpc::Channel> channel_;
+  std::shared_ptr<grpc::Channel> channel_;
+  // Each connects only once it is used.
+  std::vector<std::shared_ptr<grpc::Channel>> by_address_;
   const std::string authorization_;
   const int replicas_;
 };
@@ -221,9 +242,7 @@ absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(const ChannelOption
   }
   RULECOV_ASSIGN_OR_RETURN(const auto credentials, ChannelCredentialsFor(options));
   RULECOV_ASSIGN_OR_RETURN(const Target target, TargetOf(options.address, resolve));
-  return std::make_unique<GrpcTransport>(
-      grpc::CreateCustomChannel(target.uri, credentials, ArgumentsFor(target, options)),
-      options.token, target.replicas);
+  return std::make_unique<GrpcTransport>(target, options, credentials);
 }
 
 }  // namespace rulecov

@@ -24,6 +24,7 @@ struct MeasureSettings {
   absl::Duration time_limit = absl::InfiniteDuration();
   absl::Time deadline = absl::InfiniteFuture();
   std::stop_token stop;
+  size_t spread = 0;
 };
 
 // measure.proto defines these. A ratio over 0 is 0.

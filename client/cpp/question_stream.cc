@@ -49,16 +49,25 @@ absl::StatusOr<v1::AskResponse> QuestionStream::Ask(const v1::AskRequest& reques
 
 absl::Status QuestionStream::Open(const v1::AskRequest& request, absl::Time time_limit_end,
                                   v1::AskResponse& response) {
-  RULECOV_ASSIGN_OR_RETURN(call_, client_.transport().Open(method::kAsk, stop_));
   v1::AskRequest message = request;
   SetTimeLimit(time_limit_end, message);
   message.set_dataset_id(dataset_.id);
   message.set_can_upload(dataset_.source != nullptr);
   for (const auto& [alias, name] : aliases_) (*message.mutable_aliases())[alias] = name;
+  call_ = client_.transport().Open(method::kAsk, stop_);
+  if (call_ == nullptr) {
+    return CallOnDataset<v1::AskResponse>(client_.transport(), method::kAsk, dataset_, message,
+                                          absl::InfiniteFuture(), stop_,
+                                          [&](v1::AskResponse& answers) {
+                                            response.Swap(&answers);
+                                            return absl::OkStatus();
+                                          });
+  }
   RULECOV_RETURN_IF_ERROR(Exchange(message, response));
   if (!response.dataset_needed() || dataset_.source == nullptr) return absl::OkStatus();
 
-  RULECOV_ASSIGN_OR_RETURN(UploadParts parts, UploadParts::Of(*dataset_.source));
+  RULECOV_ASSIGN_OR_RETURN(UploadParts parts,
+                           UploadParts::Of(*dataset_.source, dataset_.parts.get()));
   message.Clear();
   do {
     parts.Next(*message.mutable_upload());

@@ -11,7 +11,8 @@
 namespace rulecov {
 
 // Asks a few small questions a round trip; ask.proto explains them. It opens with the first, and
-// again after a refusal or a lost server. One thread at a time may use it.
+// again after a refusal or a lost server. In process, each round trip is a call of its own, on the
+// calling thread. One thread at a time may use it.
 class QuestionStream {
  public:
   // `client` must outlive it. `aliases` names relations, as {"neg_fact", "neg(f)"}. A request on

@@ -9,11 +9,14 @@
 
 namespace rulecov {
 
+// Returns early once `stop` is requested.
+void SleepUntil(absl::Time end, const std::stop_token& stop);
+
 // Paces the attempts of one operation, backing off further after each that fails.
 class Retry {
  public:
-  // Gives up once attempts have failed for `patience` with no progress between them. A server that
-  // is busy is waited for only until `time_limit_end`.
+  // Gives up once attempts have failed for `patience` with no progress between them, and each
+  // replica may have had one. A server that is busy is waited for only until `time_limit_end`.
   Retry(Transport& transport, absl::Duration patience, absl::Time deadline = absl::InfiniteFuture(),
         std::stop_token stop = {}, absl::Time time_limit_end = absl::InfiniteFuture())
       : transport_(transport),
@@ -22,8 +25,9 @@ class Retry {
         stop_(std::move(stop)),
         time_limit_end_(time_limit_end) {}
 
-  // Waits and returns true if another attempt may get past `status`.
-  bool WaitAfter(const absl::Status& status);
+  // Waits and returns true if another attempt may get past `status`. If the deadline or a stop
+  // forbids that attempt, `status` is changed to say so.
+  bool WaitAfter(absl::Status& status);
 
   // Whether WaitAfter gave up for the time limit. That is no error: what is left is unfinished.
   bool out_of_time() const { return out_of_time_; }

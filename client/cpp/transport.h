@@ -3,6 +3,7 @@
 #include <google/protobuf/message.h>
 
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -29,6 +30,8 @@ struct Exchange {
   absl::FunctionRef<absl::Status()> on_response;
   absl::Time deadline = absl::InfiniteFuture();
   std::stop_token stop;
+  // Which of the transport's addresses to call, if not the next in turn.
+  std::optional<int> address;
 };
 
 // A call whose messages its owner sends and reads one by one. Dropping it ends the call.
@@ -50,9 +53,9 @@ class Transport {
 
   virtual absl::Status Run(const Exchange& exchange) = 0;
 
-  virtual absl::StatusOr<std::unique_ptr<OpenCall>> Open(const char* /*method*/,
-                                                         const std::stop_token& /*stop*/) {
-    return absl::UnimplementedError("this transport runs only whole calls");
+  // Null if a whole call is so cheap that none need stay open.
+  virtual std::unique_ptr<OpenCall> Open(const char* /*method*/, const std::stop_token& /*stop*/) {
+    return nullptr;
   }
 
   // Returns early once a server is connected.
@@ -60,11 +63,13 @@ class Transport {
 
   // About how many servers share the calls.
   virtual int replicas() const { return 1; }
+  // How many of them a call can be aimed at. A lone name counts once, as its replicas come and go.
+  virtual int addresses() const { return 1; }
 };
 
 struct ChannelOptions {
-  // "HOST:PORT", several of them joined by commas, or "unix:PATH". Calls are spread over all the
-  // addresses that these resolve to, as those of a headless Kubernetes service.
+  // "HOST:PORT" or "unix:PATH", or several of one kind joined by commas. Calls are spread over all
+  // the addresses that these resolve to, as those of a headless Kubernetes service.
   std::string address;
   std::string token;
 

@@ -19,8 +19,8 @@ bool IsRectangular(const Rows& rows, uint32_t arity) {
 
 }  // namespace
 
-absl::StatusOr<UploadParts> UploadParts::Of(const DataSource& source) {
-  UploadParts parts(source.values);
+absl::StatusOr<UploadParts> UploadParts::Of(const DataSource& source, const ReadyParts* ready) {
+  UploadParts parts(source.values, ready);
   for (const auto& [signature, rows] : source.relations) {
     parts.tables_.push_back({v1::Rows::ROLE_FACTS, &signature, &rows});
   }
@@ -43,6 +43,8 @@ void UploadParts::Next(v1::UploadPart& part) {
     NextValues(*part.mutable_values());
   } else if (next_table_ < tables_.size()) {
     NextRows(*part.mutable_rows());
+  } else if (ready_ != nullptr && next_ready_ < ready_->size()) {
+    NextReady(part);
   } else {
     part.mutable_end();
   }
@@ -72,6 +74,19 @@ void UploadParts::NextRows(v1::Rows& rows) {
     ++next_table_;
     next_row_ = 0;
   }
+}
+
+void UploadParts::NextReady(v1::UploadPart& part) {
+  const auto& next = (*ready_)[next_ready_];
+  if (const auto* buffer = std::get_if<std::string_view>(&next)) {
+    part.mutable_tensor()->mutable_data()->assign(buffer->substr(next_byte_, kPartBytes));
+    next_byte_ += kPartBytes;
+    if (next_byte_ < buffer->size()) return;
+  } else {
+    part = std::get<v1::UploadPart>(next);
+  }
+  ++next_ready_;
+  next_byte_ = 0;
 }
 
 }  // namespace rulecov

@@ -1,6 +1,9 @@
 #include "client/local/local_transport.h"
 
+#include "absl/strings/str_cat.h"
+#include "client/local/alarm.h"
 #include "core/base/status_macros.h"
+#include "proto/wire/protocol.h"
 #include "server/service/service.h"
 
 namespace rulecov {
@@ -8,17 +11,24 @@ namespace {
 
 class LocalStream final : public Stream {
  public:
-  explicit LocalStream(const Exchange& exchange) : exchange_(exchange) {}
+  LocalStream(const Exchange& exchange, size_t max_bytes)
+      : exchange_(exchange), max_bytes_(max_bytes) {}
 
   absl::Status Authenticate() override { return absl::OkStatus(); }
 
   absl::StatusOr<bool> Read(google::protobuf::Message& message, Reservation& memory,
                             bool /*may_idle*/) override {
+    if (cancelled) return Gone();
     if (ended_) return false;
     const Outgoing next = exchange_.next_request();
     ended_ = next.last;
     if (next.message == nullptr) return false;
-    RULECOV_RETURN_IF_ERROR(memory.Resize(next.message->ByteSizeLong()));
+    const size_t bytes = next.message->ByteSizeLong();
+    if (bytes > max_bytes_) {
+      return Refuse(reason::kMessageTooLarge,
+                    absl::StrCat("a message has ", bytes, " bytes, but the limit is ", max_bytes_));
+    }
+    RULECOV_RETURN_IF_ERROR(memory.Resize(bytes));
     message.GetReflection()->Swap(&message, next.message);
     return true;
   }
@@ -30,6 +40,7 @@ class LocalStream final : public Stream {
 
  private:
   const Exchange& exchange_;
+  const size_t max_bytes_;
   bool ended_ = false;
 };
 
@@ -40,12 +51,24 @@ class LocalTransport final : public Transport {
   absl::Status Run(const Exchange& exchange) override {
     const Method* method = FindMethod(exchange.method);
     if (method == nullptr) return absl::UnimplementedError(exchange.method);
-    LocalStream stream(exchange);
-    const std::stop_callback cancel(exchange.stop, [&] {
+    LocalStream stream(exchange, service_->limits().max_message_bytes);
+    const auto cancel = [&] {
       stream.cancelled = true;
       service_->scheduler().WakeCancelled();
-    });
-    return service_->Serve(*method, stream);
+    };
+    const std::stop_callback on_stop(exchange.stop, cancel);
+    std::optional<Alarm> on_deadline;
+    if (exchange.deadline != absl::InfiniteFuture())
+      on_deadline.emplace(cancel).Set(exchange.deadline);
+    absl::Status status = service_->Serve(*method, stream);
+    if (absl::IsCancelled(status) && absl::Now() >= exchange.deadline) {
+      return absl::DeadlineExceededError("the deadline passed");
+    }
+    // Without a reason, these would be taken for a broken connection, and retried.
+    if ((absl::IsInternal(status) || absl::IsUnknown(status)) && !RefusalOf(status)) {
+      return Refuse({"INTERNAL", status.code()}, std::string(status.message()));
+    }
+    return status;
   }
 
  private:

@@ -50,7 +50,7 @@ absl::Status ServeEchoes() {
 
 absl::Status TimeRounds(const std::vector<std::string>& arguments) {
   RULECOV_ASSIGN_OR_RETURN(const auto transport, MakeGrpcTransport({arguments[0]}));
-  RULECOV_ASSIGN_OR_RETURN(const auto echo, transport->Open(kEchoMethod, {}));
+  const auto echo = transport->Open(kEchoMethod, {});
   RULECOV_ASSIGN_OR_RETURN(const Client client, Client::Connect(ChannelOptions{arguments[1]}));
   QuestionStream stream(client, {arguments[2]});
   v1::AskRequest request;

@@ -102,11 +102,6 @@ class RefusingTransport final : public Transport {
     return refusal_;
   }
 
-  absl::StatusOr<std::unique_ptr<OpenCall>> Open(const char* /*method*/,
-                                                 const std::stop_token& /*stop*/) override {
-    return refusal_;
-  }
-
  private:
   const absl::Status refusal_;
   const google::protobuf::Message* const first_response_;
