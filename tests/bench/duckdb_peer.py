@@ -5,9 +5,10 @@ Files are read by rulecov's readers, so its tables hold integers and it compares
 
 import argparse
 import functools
+import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import duckdb
@@ -16,12 +17,22 @@ from numpy.typing import NDArray
 from sql import Signature, Translator, rules_of
 
 import rulecov
-from rulecov.files import read_task, read_triples
+from rulecov._core import decode_values
 from rulecov.v1.data_pb2 import Rows, UploadPart
-from rulecov.values import Value, decode_values
+from rulecov.values import Value
 
 # Coded values, as [columns, rows].
 Block = NDArray[np.int32]
+
+
+def packed(*flags: str | Path) -> Iterator[UploadPart]:
+    """Reads files as rulecov does."""
+    output = subprocess.run(["rulecov", "pack", *flags], capture_output=True, check=True).stdout
+    end = 0
+    while end < len(output):
+        start = end + 8
+        end = start + int.from_bytes(output[end:start], "little")
+        yield UploadPart.FromString(output[start:end])
 
 
 class Database:
@@ -36,7 +47,7 @@ class Database:
         examples: dict[Signature, list[Block]] = {}
         tables = []
         for part in parts:
-            uploaded += map(self.code, decode_values(part.values))
+            uploaded += map(self.code, decode_values(part.values.SerializeToString()))
             if part.HasField("rows"):
                 tables.append(part.rows)
         codes = np.array(uploaded, np.int32)
@@ -90,11 +101,11 @@ def main() -> None:
 
     if options.command == "score":
         folder = options.folder
-        database = Database(read_task(folder / "bk.pl", folder / "exs.pl", None, None))
+        database = Database(packed(folder))
         rules = rules_of(rulecov.read_rules(folder / "rules.pl"), positions)
         queries = list(map(database.translator.coverage, rules))
     else:
-        database = Database(read_triples(options.triples))
+        database = Database(packed("--triples", options.triples))
         functional = functools.cache(database.functional_column)
         queries = [
             database.translator.measures(rule, functional(rule.head), options.object_identity)

@@ -34,8 +34,8 @@ def random_edges(facts: int, *, wide: bool) -> Edges:
 
 
 def resident_bytes(client: rulecov.Client) -> int:
-    assert client.transport.server is not None
-    return harness.memory_bytes(client.transport.server.pid, "VmRSS")
+    assert client.server is not None
+    return harness.memory_bytes(client.server.pid, "VmRSS")
 
 
 def start_server() -> rulecov.Client:
@@ -47,8 +47,8 @@ def start_server() -> rulecov.Client:
 def read_clocks(client: rulecov.Client | None = None) -> NDArray[np.float64]:
     """Wall time, and the CPU time of this process and of the client's server."""
     cpu = time.process_time()
-    if client and client.transport.server:
-        cpu += harness.cpu_seconds(client.transport.server.pid)
+    if client and client.server:
+        cpu += harness.cpu_seconds(client.server.pid)
     return np.array([time.perf_counter(), cpu])
 
 
@@ -91,8 +91,8 @@ def time_python_client(workload: Path) -> dict[str, float]:
 
 def time_cpp_client(workload: Path) -> dict[str, float]:
     with start_server() as client:
-        assert client.transport.server is not None
-        flags = ["--server", client.transport.server.address, "--stats", "--format", "tsv"]
+        assert client.server is not None
+        flags = ["--server", client.server.address, "--stats", "--format", "tsv"]
         output = harness.execute("rulecov", "score", workload, *flags)
     return {"c++": output.stats["score_seconds"]}
 

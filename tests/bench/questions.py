@@ -1,45 +1,32 @@
 #!/usr/bin/env python3
-"""Times a cheap question on the Ask stream beside an empty gRPC echo, from C++ and from Python.
+"""Times a cheap question on the Ask stream, from C++ and from Python, beside an empty gRPC echo.
 
-Echoes and questions alternate, over loopback, so both meet the same load. The echo's server is in
-C++: build it with `cmake --build build --target question-latency`.
+The echo is in C++, where it alternates with the questions over loopback: build it with
+`cmake --build build --target question-latency`.
 """
 
 import argparse
 import statistics
 import time
 
-import grpc
 import harness
 from harness import execute, print_header, print_row
 
 import rulecov
-from rulecov.open_call import OpenCall
 
 PROGRAM = "question-latency"
 RULE = "f(X) :- edge(X,Y), marked(Y)."
 
-# Microseconds of an echo, and of the question after it.
-Rounds = list[tuple[float, ...]]
 
-
-def time_python(echo_address: str, data: rulecov.Dataset, count: int) -> Rounds:
-    rounds: Rounds = []
-    options = [("grpc.enable_http_proxy", 0), ("grpc.enable_retries", 0)]
-    with grpc.insecure_channel(echo_address, options) as channel, data.questions() as stream:
-        echo = OpenCall(channel, "/bench.Echo/Echo", ())
+def time_python(data: rulecov.Dataset, count: int) -> float:
+    """The median, in microseconds."""
+    times = []
+    with data.questions() as stream:
         for _ in range(count):
             start = time.perf_counter()
-            echo.exchange(b"")
-            middle = time.perf_counter()
             stream.ask(rulecov.Question.any(RULE))
-            rounds.append((1e6 * (middle - start), 1e6 * (time.perf_counter() - middle)))
-    return rounds
-
-
-def report(name: str, rounds: Rounds) -> None:
-    echo, question = (statistics.median(times) for times in zip(*rounds, strict=True))
-    print_row(name, f"{echo:.0f}", f"{question:.0f}", f"{question / echo:.2f}")
+            times.append(1e6 * (time.perf_counter() - start))
+    return statistics.median(times)
 
 
 def main() -> None:
@@ -59,11 +46,14 @@ def main() -> None:
         lines = execute(
             PROGRAM, echo.address, server.address, data.id, RULE, str(options.rounds)
         ).text
-        report("C++", [tuple(map(float, line.split())) for line in lines.splitlines()])
-        report("Python", time_python(echo.address, data, options.rounds))
-        report(
-            "Python, in process", time_python(echo.address, here.upload(*tables), options.rounds)
-        )
+        rounds = (map(float, line.split()) for line in lines.splitlines())
+        empty, from_cpp = map(statistics.median, zip(*rounds, strict=True))
+        for name, question in {
+            "C++": from_cpp,
+            "Python": time_python(data, options.rounds),
+            "Python, in process": time_python(here.upload(*tables), options.rounds),
+        }.items():
+            print_row(name, f"{empty:.0f}", f"{question:.0f}", f"{question / empty:.2f}")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ import pytest
 
 import rulecov
 from rulecov import Measures, Question
-from rulecov.scoring import Scoring
 
 RULE = "f(X):-p(X)."
 
@@ -32,29 +32,31 @@ def test_a_lost_dataset_is_uploaded_again_as_it_was(client):
     assert borrowed.score(RULE)[0].positives == 2
 
 
-def test_a_batch_resumes_after_a_crash_with_each_result_once(start_server, monkeypatch):
-    server = start_server()
-    delivered = []
-    store = Scoring._store
+def test_a_dataset_is_deleted_on_each_address(start_server):
+    addresses = [start_server().address for _ in range(3)]
+    with rulecov.connect(addresses) as client, ExitStack() as opened:
+        data = client.upload({"p": [1]}, [1])
+        singles = [opened.enter_context(rulecov.connect(address)) for address in addresses]
+        for single in singles[1:]:
+            assert single.upload({"p": [1]}, [1]).id == data.id
+        data.delete()
+        assert [single.datasets() for single in singles] == [[], [], []]
 
-    def crash_at_first_reply(self, rules, reply):
-        if not delivered:
-            server.kill()
-            server.start()
-        delivered.extend(rules.tolist())
-        store(self, rules, reply)
 
-    monkeypatch.setattr(Scoring, "_store", crash_at_first_reply)
-    with rulecov.connect(server.address) as client:
-        examples = np.arange(400_000) % 1000
-        data = client.upload({"e": [(n, n) for n in range(1000)]}, examples)
-        # The bitsets are too large to have all left the server by the first reply.
-        results = data.score([f"f(X):-e(X,{n})." for n in range(1000)], bitsets=True)
-        assert [each.id for each in client.datasets()] == [data.id]
-    assert sorted(delivered) == list(range(1000))
-    assert [(bits & -bits).bit_length() - 1 for bits in (r.positive_bits for r in results)] == list(
-        range(1000)
-    )
+def test_several_sockets_may_be_listed():
+    with rulecov.connect() as first, rulecov.connect() as second:
+        for each in (first, second):
+            data = each.upload({"p": [1]}, [1])
+        with rulecov.connect([first.server.address, second.server.address]) as both:
+            both.dataset(data.id).delete()
+        assert first.datasets() == second.datasets() == []
+
+
+def test_a_wrong_address_is_not_blamed_on_the_data():
+    wrong = pytest.raises(rulecov.InvalidArgumentError, match="not HOST:PORT")
+    with rulecov.connect("127.0.0.1") as client, wrong as refusal:
+        client.upload({"p": [1]})
+    assert not isinstance(refusal.value, rulecov.DataError)
 
 
 def test_replicas_share_a_batch_and_stand_in_for_each_other(start_server):
@@ -90,10 +92,10 @@ def test_retries_end(start_server):
 
 
 @pytest.fixture
-def busy_server(start_server):
+def busy_server(start_server, request):
     """Its one call is taken until `holder` is closed."""
     server = start_server("--max-calls=1")
-    with rulecov.connect(server.address) as client:
+    with rulecov.connect(server.address, retry_for=getattr(request, "param", 60)) as client:
         server.data = client.upload({"p": [1], "e": [(1, 1)]}, [1])
         with server.data.questions() as server.holder:
             server.holder.ask(Question.any(RULE))
@@ -103,7 +105,7 @@ def busy_server(start_server):
 @pytest.mark.parametrize("time_limit", [0, 0.15])
 def test_a_time_limit_holds_while_the_server_is_busy(busy_server, time_limit):
     data = busy_server.data
-    for count in (1, 70_000):  # A large batch asks for the server's limits, and goes in pieces.
+    for count in (1, 70_000):  # A large batch goes in pieces.
         results = data.score([RULE] * count, bitsets=True, time_limit=time_limit, timeout=20)
         assert [each.finished for each in results] == [False] * count
     assert data.measure("e(X,Y):-e(Y,X).", time_limit=time_limit) == [Measures("unfinished")]
@@ -116,11 +118,11 @@ def test_a_time_limit_holds_while_the_server_is_busy(busy_server, time_limit):
         assert stream.ask(Question.covered(RULE), time_limit=50) == [1]
 
 
+@pytest.mark.parametrize("busy_server", [0.5], indirect=True)
 def test_a_time_limit_hides_no_error(busy_server):
     data = busy_server.data
     with pytest.raises(rulecov.DeadlineExceededError):
         data.score(RULE, time_limit=50, timeout=0.1)
-    data.client.transport.retry_for = 0.2
     with pytest.raises(rulecov.ResourceExhaustedError):
         data.score(RULE, time_limit=50)
     busy_server.kill()
@@ -196,7 +198,7 @@ def test_ctrl_c_cancels_the_servers_work(start_server, hard_task, rule_count):
 
 def test_a_started_server_ends_with_its_client():
     with rulecov.connect() as client:
-        server = client.transport.server
+        server = client.server
         socket = Path(server.address.removeprefix("unix:"))
         assert socket.is_socket() and socket.parent.stat().st_mode & 0o077 == 0
     assert not socket.exists()
@@ -218,7 +220,7 @@ def test_a_started_server_does_not_outlive_a_killed_parent_through_its_forks():
 import os, sys, rulecov
 client = rulecov.connect()
 if os.fork():
-    print(client.transport.server.pid, flush=True)
+    print(client.server.pid, flush=True)
 sys.stdin.read()
 os._exit(0)
 """
@@ -241,7 +243,7 @@ def test_sigkill_leaves_no_file(tmp_path, server_too):
 import sys, rulecov
 client = rulecov.connect()
 client.info()
-print(client.transport.server.pid, flush=True)
+print(client.server.pid, flush=True)
 sys.stdin.read()
 """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -258,9 +260,9 @@ sys.stdin.read()
 def test_a_started_server_takes_new_connections_and_its_end_is_reported():
     with rulecov.connect() as client:
         data = client.upload({"p": [1]}, [1])
-        with rulecov.connect(client.transport.server.address) as second:
+        with rulecov.connect(client.server.address) as second:
             assert second.dataset(data.id).score(RULE)[0].positives == 1
-        os.kill(client.transport.server.pid, signal.SIGKILL)
+        os.kill(client.server.pid, signal.SIGKILL)
         with pytest.raises(rulecov.UnavailableError, match=r"status -9: .+"):
             client.info()
 
@@ -272,6 +274,9 @@ def test_a_server_that_cannot_start_says_why(monkeypatch, tmp_path):
     assert list(tmp_path.iterdir()) == []
     with pytest.raises(rulecov.InvalidArgumentError, match="not one string"):
         rulecov.connect(server_flags="--threads=2")
+
+
+def test_a_started_server_needs_nothing_on_path(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(rulecov.UnavailableError, match="not on PATH"):
-        rulecov.connect()
+    with rulecov.connect() as client:
+        assert client.datasets() == []

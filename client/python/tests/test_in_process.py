@@ -1,7 +1,6 @@
 """What is particular to the service in process. The `client` fixture runs the rest on it too."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,9 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import rulecov
-from rulecov import Question, library
-from rulecov.in_process import RelayedCall
-from rulecov.v1.ask_pb2 import AskRequest
+from rulecov import Question
 
 FOREVER = 10**15
 
@@ -51,18 +48,6 @@ def test_wrong_settings_are_refused(flags, settings, cause):
         connect(*flags, **settings)
 
 
-def test_the_library_is_found_from_the_real_place_of_the_server(monkeypatch, tmp_path):
-    link = tmp_path / "rulecov-server"
-    link.symlink_to(shutil.which("rulecov-server"))
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with connect() as client:
-        assert client.datasets() == []
-    link.unlink()
-    link.touch(0o755)
-    with pytest.raises(rulecov.UnavailableError, match=r"service-1\.so"):
-        connect()
-
-
 def test_ctrl_c_and_a_timeout_stop_the_work(hard_task):
     with connect() as client:
         data = client.upload(hard_task.relations, [0])
@@ -93,22 +78,6 @@ def test_a_question_is_not_cut_short_before_its_own_limit(hard_task):
         start = time.monotonic()
         (answer,) = stream.ask(Question.any(hard_task.rule), work_budget=FOREVER, time_limit=0.3)
     assert answer is rulecov.UNFINISHED and time.monotonic() - start >= 0.29
-
-
-def test_the_first_try_at_a_question_counts_against_its_limits(hard_task, monkeypatch):
-    repeats = []
-    exchange = RelayedCall.exchange
-
-    def noted(call, message):
-        repeats.append(AskRequest.FromString(message).time_limit_micros)
-        return exchange(call, message)
-
-    monkeypatch.setattr(RelayedCall, "exchange", noted)
-    question = Question.any(hard_task.rule)
-    with connect() as client, client.upload(hard_task.relations, {"f": [0]}).questions() as stream:
-        stream.ask(question, work_budget=FOREVER, time_limit=0.1)
-        assert stream.ask(question, work_budget=1000)[0] is rulecov.UNFINISHED
-    assert len(repeats) == 1 and 0 < repeats[0] <= 50_000
 
 
 def test_a_stream_uploads_a_lost_dataset_again():
@@ -162,11 +131,11 @@ def ask_forever():
 
 
 def test_it_is_not_loaded_beside_a_global_protobuf():
-    # Our library's own dependency stands in for another module's.
+    # Our module's own dependency stands in for another module's.
     program = f"""
-import ctypes, rulecov
-ctypes.CDLL({library.load()._name!r}, ctypes.RTLD_GLOBAL)
-rulecov.connect(in_process=True)
+import ctypes
+ctypes.CDLL({rulecov._core.__file__!r}, ctypes.RTLD_GLOBAL)
+import rulecov
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
     assert done.returncode == 1 and b"its own Protobuf" in done.stderr

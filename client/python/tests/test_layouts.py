@@ -5,6 +5,7 @@ import pytest
 
 import rulecov
 from rulecov import Tensor
+from rulecov.v1.data_pb2 import UploadPart
 
 EDGES = [(0, 1), (0, 3), (2, 1), (3, 2)]
 ROWS = np.array(EDGES, np.int16)
@@ -101,25 +102,33 @@ def test_refusals_are_typed_and_name_the_relation(client, tensor, reason):
     assert refusal.value.reason == reason
 
 
+def upload_announced(client, size, *tables):
+    """Each table is a head that announces `size` bytes, and then the buffers of those sizes."""
+    tensor = {"shape": [size], "layout": {"row_major": {}}, "buffer_sizes": [size]}
+    head = UploadPart(
+        tensor={
+            "table": {"name": "e", "role": "ROLE_FACTS"},
+            "tensor": tensor | {"element_type": "ELEMENT_TYPE_UINT8"},
+        }
+    )
+    source = rulecov._core.Source()
+    for sizes in tables:
+        source.add_tensor([head.SerializeToString()], [np.zeros(n, np.uint8) for n in sizes])
+    return client._upload(source, None)
+
+
 @pytest.mark.parametrize(
-    ("change", "words"),
-    [
-        (lambda head, data, end: [head, end], "0 came"),
-        (lambda head, data, end: [head, head, data, end], "0 came"),
-        (lambda head, data, end: [head, data, data, end], "no table"),
-    ],
+    ("tables", "words"), [([[]], "0 came"), ([[], [4]], "0 came"), ([[4, 4]], "no table")]
 )
-def test_a_table_must_arrive_whole(client, change, words):
-    parts = change(*client.upload({"e": ROWS}).parts())
+def test_a_table_must_arrive_whole(client, tables, words):
+    assert upload_announced(client, 4, [4]).fact_count == 1
     with pytest.raises(rulecov.DataError, match=words):
-        client.upload_parts(lambda: parts)
+        upload_announced(client, 4, *tables)
 
 
 def test_a_table_past_the_memory_budget_is_refused_before_its_data(client):
-    head, _, end = client.upload({"e": ROWS}).parts()
-    head.tensor.tensor.buffer_sizes[0] = 2**60
     with pytest.raises(rulecov.ResourceExhaustedError):
-        client.upload_parts(lambda: [head, end])
+        upload_announced(client, 2**60, [])
 
 
 def test_describing_layouts(client):

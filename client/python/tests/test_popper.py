@@ -1,6 +1,5 @@
 """The tester, driven as Popper drives it. tests/bench/popper_search.py runs Popper itself."""
 
-import shutil
 import subprocess
 import sys
 import types
@@ -169,18 +168,12 @@ def test_a_task_that_needs_prolog_is_refused(client, monkeypatch, tmp_path, fact
     assert sys.modules["popper.loop"].Tester == "Popper's own"
 
 
-@pytest.mark.parametrize("has_library", [True, False])
-def test_without_a_client_it_runs_in_process_if_it_can(monkeypatch, tmp_path, caplog, has_library):
+def test_without_a_client_it_runs_in_process(monkeypatch, tmp_path):
     pretend_popper(monkeypatch)
-    if not has_library:
-        wrapper = tmp_path / "rulecov-server"
-        wrapper.write_text(f'#!/bin/sh\nexec "{shutil.which("rulecov-server")}" "$@"\n')
-        wrapper.chmod(0o755)
-        monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.delattr(subprocess, "Popen")
     with popper.testing_with():
         tester = sys.modules["popper.loop"].Tester(write_task(tmp_path, "even(a)."), None)
         assert tester.test_prog(program([EVEN])).tp == 1
-    assert ("starting a private server" in caplog.text) != has_library
 
 
 P, Q, R = ((name, (0,)) for name in "pqr")

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import rulecov
-from rulecov.v1.score_pb2 import ScoreRequest
 
 JOIN = rulecov.FlatBatch.JOIN
 PATH_RULE = rulecov.FlatBatch(
@@ -81,7 +80,6 @@ def test_a_refusal_names_the_rule_even_in_a_later_piece(data):
 def test_flat_batches(data):
     assert data.score(PATH_RULE).positives.tolist() == [2]
     past_the_end = dataclasses.replace(PATH_RULE, body_offsets=[1])
-    assert not past_the_end.is_divisible
     with pytest.raises(rulecov.RuleError) as refusal:
         data.score(past_the_end)
     assert refusal.value.reason == "OFFSET_OUT_OF_RANGE"
@@ -89,7 +87,9 @@ def test_flat_batches(data):
         dataclasses.replace(PATH_RULE, join_counts=[-1])
 
 
-def test_any_part_of_a_flat_batch_scores_as_its_text_does(client, tmp_path):
+@pytest.mark.parametrize("spread", [1, 3])
+def test_a_flat_batch_scores_as_its_text_does_whole_or_in_pieces(spread, tmp_path):
+    client = rulecov.connect(in_process=True, spread=spread)
     chance = random.Random(1)
     pairs = [(a, b) for a in (0, 1, 2, "k") for b in (0, 1, 2, "k")]
     data = client.upload({"e": chance.sample(pairs, 7), "g": chance.sample(pairs, 7)}, pairs)
@@ -101,14 +101,11 @@ def test_any_part_of_a_flat_batch_scores_as_its_text_does(client, tmp_path):
     rules = [f"{atom('fh')}:-e(X,Z),{atom('eg')}{chance.choice(extras)()}." for _ in range(200)]
     (tmp_path / "rules.pl").write_text("\n".join(rules))
     batch = rulecov.read_rules(tmp_path / "rules.pl")
-    assert batch.is_divisible and batch.texts == rules
-    expected = data.score(rules, bitsets=True)
-    for size in (1, 50, 200):
-        chosen = np.sort(chance.sample(range(200), size))
-        request = ScoreRequest()
-        batch.write(request.batch, chosen)
-        part = rulecov.FlatBatch.from_message(request.batch)
-        assert list(data.score(part, bitsets=True)) == list(expected[chosen])
+    assert batch.texts == rules
+    expected = list(data.score(rules, bitsets=True))
+    assert list(data.score(batch, bitsets=True)) == expected
+    assert list(data.score(pickle.loads(pickle.dumps(batch)), bitsets=True)) == expected
+    client.close()
 
 
 def test_files_give_the_dataset_that_arrays_do(client, tmp_path):

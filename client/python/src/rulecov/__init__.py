@@ -1,7 +1,8 @@
 """Tells rule learners which examples each rule covers. Start with `connect`."""
 
+from rulecov import linkage  # noqa: F401
 from rulecov.batch import FlatBatch
-from rulecov.client import Client, connect
+from rulecov.client import Client, Tls, connect
 from rulecov.dataset import Dataset
 from rulecov.errors import (
     DataError,
@@ -16,7 +17,6 @@ from rulecov.errors import (
     UnfinishedError,
 )
 from rulecov.files import read_graph_rules, read_rules
-from rulecov.grpc_channel import Tls
 from rulecov.measures import Measures
 from rulecov.questions import UNFINISHED, Question, QuestionStream
 from rulecov.ranking import Merit, Ranked

@@ -1,29 +1,18 @@
-"""Rules as flat arrays."""
+"""Batches of rules, as text or as flat arrays."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from rulecov.errors import InvalidArgumentError
-from rulecov.v1 import score_pb2
-from rulecov.values import Value, decode_values, encode_values
-
-Indices = NDArray[np.intp]
-Arrays = dict[str, NDArray[Any]]
-
-_PER_PATTERN = ("head_arities", "join_counts", "body_offsets", "body_lengths")
-_PARALLEL = (
-    _PER_PATTERN,
-    ("atom_slots", "atom_arities", "binding_offsets"),
-    ("constant_positions", "constant_slots"),
-    ("comparison_patterns", "comparison_kinds", "comparison_offsets"),
-)
+from rulecov import _core
+from rulecov.errors import InvalidArgumentError, RuleError
+from rulecov.v1 import data_pb2, score_pb2
+from rulecov.values import Value, check_values
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,70 +46,47 @@ class FlatBatch:
     texts: Sequence[str] = ()
     """Each rule as it was written, if the batch was read from a file."""
 
-    _arrays: Arrays = field(init=False, repr=False)
-    _names: score_pb2.FlatBatch = field(init=False, repr=False)
+    _encoded: bytes = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        arrays = {name: _as_u32(name, getattr(self, name)) for name in _ARRAY_NAMES}
-        names = score_pb2.FlatBatch(
-            relation_names=encode_values([name for name, _ in self.relations]),
-            relation_arities=_as_u32("relations", [arity for _, arity in self.relations]).tobytes(),
-            head_names=encode_values(self.head_names),
-            constants=encode_values(self.constants),
+        message = score_pb2.FlatBatch(
+            relation_names=_as_values([name for name, _ in self.relations]),
+            relation_arities=_as_u32("relations", [arity for _, arity in self.relations]),
+            head_names=_as_values(list(self.head_names)),
+            constants=_as_values(list(self.constants)),
         )
-        for name, value in {**arrays, "_arrays": arrays, "_names": names}.items():
-            object.__setattr__(self, name, value)
+        for name in _ARRAY_NAMES:
+            setattr(message, name, cells := _as_u32(name, getattr(self, name)))
+            object.__setattr__(self, name, np.frombuffer(cells, "<u4"))
+        object.__setattr__(self, "_encoded", message.SerializeToString())
 
     @classmethod
-    def from_message(cls, message: score_pb2.FlatBatch, texts: Sequence[str] = ()) -> FlatBatch:
+    def decode(cls, encoded: bytes, texts: Sequence[str] = ()) -> FlatBatch:
+        message = score_pb2.FlatBatch.FromString(encoded)
+        names, head_names, constants = (
+            _core.decode_values(values.SerializeToString())
+            for values in (message.relation_names, message.head_names, message.constants)
+        )
         arities = np.frombuffer(message.relation_arities, "<u4").tolist()
         return cls(
-            relations=list(zip(decode_values(message.relation_names), arities, strict=True)),
-            head_names=decode_values(message.head_names),
-            constants=decode_values(message.constants),
+            relations=list(zip(names, arities, strict=True)),
+            head_names=head_names,
+            constants=constants,
             texts=texts,
             **{name: np.frombuffer(getattr(message, name), "<u4") for name in _ARRAY_NAMES},
         )
 
     def __len__(self) -> int:
-        return len(self._arrays["head_arities"])
+        return np.size(self.head_arities)
 
-    @property
-    def nbytes(self) -> int:
-        return sum(array.nbytes for array in self._arrays.values()) + self._names.ByteSize()
 
-    def write(self, message: score_pb2.FlatBatch, patterns: Indices | None = None) -> None:
-        """Writes the batch, or those of its patterns, ascending, if it `is_divisible`."""
-        is_whole = patterns is None or len(patterns) == len(self)
-        arrays = self._arrays if patterns is None or is_whole else _select(self._arrays, patterns)
-        message.CopyFrom(self._names)
-        for name, array in arrays.items():
-            setattr(message, name, array.astype("<u4", copy=False).tobytes())
-
-    @cached_property
-    def is_divisible(self) -> bool:
-        """Whether its offsets can be followed. If not, it goes whole, to be refused."""
-        a = self._arrays
-        if any(len({len(a[name]) for name in names}) > 1 for names in _PARALLEL):
-            return False
-        atoms, codes = len(a["atom_slots"]), len(a["binding_codes"])
-        ends: list[tuple[NDArray[Any], Any, int]] = [
-            (a["body_offsets"], a["body_lengths"], atoms),
-            (a["binding_offsets"], a["atom_arities"], codes),
-            (a["comparison_offsets"], 2, codes),
-            (a["constant_positions"], 1, codes),
-            (a["negated_atoms"], 1, atoms),
-            (a["comparison_patterns"], 1, len(self)),
-        ]
-        return len(a["head_slots"]) in (0, len(self)) and all(
-            np.all(starts.astype(np.int64) + lengths <= end) for starts, lengths, end in ends
-        )
-
+Rules = str | Iterable[str] | FlatBatch
+"""One Prolog rule, any number of them, or a flat batch."""
 
 _ARRAY_NAMES = [each.name for each in fields(FlatBatch) if str(each.type) == "ArrayLike"]
 
 
-def _as_u32(name: str, values: ArrayLike) -> NDArray[Any]:
+def _as_u32(name: str, values: ArrayLike) -> bytes:
     array = np.asarray(values)
     fits = array.size == 0 or (
         array.dtype.kind in "iu" and array.min() >= 0 and array.max() < 2**32
@@ -129,42 +95,33 @@ def _as_u32(name: str, values: ArrayLike) -> NDArray[Any]:
         raise InvalidArgumentError(
             f"{name} must be a list of 32-bit unsigned integers", "MALFORMED_MESSAGE"
         )
-    copy = array.astype("<u4")
-    copy.flags.writeable = False
-    return copy
+    return array.astype("<u4", copy=False).tobytes()
 
 
-def _gather_ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> tuple[Indices, Indices]:
-    """The indices in the ranges, end to end, and where each range starts among them."""
-    counts = lengths.astype(np.intp)
-    offsets = np.cumsum(counts) - counts
-    return np.repeat(starts - offsets, counts) + np.arange(counts.sum()), offsets
+def _as_values(values: list[Any]) -> data_pb2.Values:
+    check_values(values)
+    return data_pb2.Values.FromString(_core.encode_values(values))
 
 
-def _select(whole: Arrays, patterns: Indices) -> Arrays:
-    part = {name: whole[name][patterns] for name in _PER_PATTERN}
-    if len(whole["head_slots"]):
-        part["head_slots"] = whole["head_slots"][patterns]
-    atoms, part["body_offsets"] = _gather_ranges(part["body_offsets"], part["body_lengths"])
-    part["atom_slots"] = whole["atom_slots"][atoms]
-    part["atom_arities"] = whole["atom_arities"][atoms]
-    part["negated_atoms"] = np.flatnonzero(np.isin(atoms, whole["negated_atoms"]))
+def list_rules(rules: str | Iterable[str]) -> list[Any]:
+    """Whatever is not a collection counts as one rule, for `check_texts` to judge."""
+    return [rules] if isinstance(rules, (str, bytes)) or not np.iterable(rules) else list(rules)
 
-    comparisons = np.flatnonzero(np.isin(whole["comparison_patterns"], patterns))
-    part["comparison_patterns"] = np.searchsorted(
-        patterns, whole["comparison_patterns"][comparisons]
-    )
-    part["comparison_kinds"] = whole["comparison_kinds"][comparisons]
 
-    codes, offsets = _gather_ranges(
-        np.concatenate([whole["binding_offsets"][atoms], whole["comparison_offsets"][comparisons]]),
-        np.concatenate([part["atom_arities"], np.full(len(comparisons), 2)]),
-    )
-    part["binding_offsets"], part["comparison_offsets"] = np.split(offsets, [len(atoms)])
-    part["binding_codes"] = whole["binding_codes"][codes]
-    slots = np.full(len(whole["binding_codes"]), -1)
-    slots[whole["constant_positions"]] = whole["constant_slots"]
-    slots = slots[codes]
-    part["constant_positions"] = np.flatnonzero(slots >= 0)
-    part["constant_slots"] = slots[slots >= 0]
-    return part
+def check_texts(rules: Sequence[Any]) -> None:
+    """Names the first rule that cannot be sent as a string."""
+    for position, rule in enumerate(rules):
+        try:
+            str.encode(rule)
+        except (TypeError, UnicodeEncodeError):
+            cause = f"a rule is a string of valid Unicode, not {rule!r:.60}"
+            raise RuleError(cause, "NOT_A_RULE", position) from None
+
+
+def encode_rules(rules: Rules) -> tuple[bytes | list[str], Sequence[str]]:
+    """The rules as the C++ client takes them, and the text of each if that is known."""
+    if isinstance(rules, FlatBatch):
+        return rules._encoded, rules.texts if len(rules.texts) == len(rules) else ()
+    texts = list_rules(rules)
+    check_texts(texts)
+    return texts, texts

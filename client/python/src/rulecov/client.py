@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
+import os
 import re
+import weakref
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from rulecov import errors
+from rulecov import _core, errors
 from rulecov.dataset import Dataset
-from rulecov.files import Paths, read_task, read_triples
-from rulecov.grpc_channel import GrpcChannel, PathLike, Tls
-from rulecov.in_process import InProcessChannel
+from rulecov.files import PathLike, Paths, read_data
 from rulecov.local import LocalServer
 from rulecov.options import checked_bound, checked_seconds
+from rulecov.questions import QuestionStream
 from rulecov.tensor import Layout, checked_sizes, encode_layout
-from rulecov.transport import Operation, TimeLimit, Transport, UploadParts
-from rulecov.upload import Examples, Name, Snapshot, Table
+from rulecov.upload import Examples, Name, Table, snapshot
 from rulecov.v1 import data_pb2, service_pb2, tensor_pb2
+
+
+@dataclass(frozen=True)
+class Tls:
+    """PEM files. Without `ca` the system's roots are used; `cert` and `key` are for mutual TLS."""
+
+    ca: PathLike | None = None
+    cert: PathLike | None = None
+    key: PathLike | None = None
+    server_name: str | None = None
 
 
 def connect(
@@ -34,70 +45,84 @@ def connect(
     """Connects to a server, or to several replicas.
 
     Args:
-        address: gRPC targets, as a list or separated by commas. Without one, `rulecov-server` is
-            started from PATH on a private socket, with `server_flags`, and ends with the client.
+        address: "HOST:PORT" or "unix:PATH"; several as a list or with commas. Without one, a server
+            is started on a private socket, with `server_flags`, and ends with the client.
         timeout: Seconds after which a request fails, unless it has a timeout of its own.
         retry_for: Seconds for which a request that makes no progress is tried again.
-        spread: The number of calls that share a large batch; one per replica if left out.
+        spread: The number of calls that share a large batch; two per replica if left out.
         in_process: Run the service in this process, with `server_flags`, rather than in a server.
     """
     timeout = None if timeout is None else checked_seconds("timeout", timeout)
     retry_for = checked_seconds("retry_for", retry_for)
-    spread = checked_bound("spread", spread)
+    spread = checked_bound("spread", spread) or 0
     if isinstance(server_flags, str):
         raise errors.InvalidArgumentError("server_flags is a list of strings, not one string")
     if in_process:
         if address is not None or tls or token is not None or token_file is not None:
             raise errors.InvalidArgumentError("in_process takes no address, TLS or token")
-        return Client(Transport([InProcessChannel(server_flags)], retry_for, spread or 1), timeout)
-    if token is None and token_file is not None:
-        token = _first_token(token_file)
-    elif token is not None:
-        _check_token(token)
-    credentials = Tls() if tls is True else tls or None
-    server = None
+        return Client(_core.Connection.in_process(list(server_flags), retry_for), timeout, spread)
+    token = _checked_token(token, token_file)
+    pem = tls if isinstance(tls, Tls) else Tls()
+    if (pem.cert is None) != (pem.key is None):
+        raise errors.InvalidArgumentError("mutual TLS needs both cert and key")
+    ca, cert, key = (
+        os.fsencode(_readable(path) if path else "") for path in (pem.ca, pem.cert, pem.key)
+    )
     if address is None:
         server = LocalServer(server_flags)
-        addresses = [server.address]
+        address, check = server.address, server.check_running
+    elif server_flags:
+        raise errors.InvalidArgumentError("server_flags need a server that connect() starts")
     else:
-        addresses = _split_addresses(address)
-        if server_flags:
-            raise errors.InvalidArgumentError("server_flags need a server that connect() starts")
-    channels = [GrpcChannel(each, credentials, token) for each in addresses]
-    spread = spread or sum(channel.replicas for channel in channels)
-    return Client(Transport(channels, retry_for, spread, server), timeout)
+        server, check = None, None
+    connection = _core.Connection.to_server(
+        _joined(address), token, bool(tls), ca, cert, key, pem.server_name or "", retry_for, check
+    )
+    return Client(connection, timeout, spread, server)
 
 
-def _first_token(path: PathLike) -> str:
-    """Reads the server's format: one token a line, among blank lines and `#` comments."""
-    text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
-    for number, line in enumerate(map(str.strip, text.split("\n")), start=1):
-        if line and not line.startswith("#"):
-            _check_token(line, place=f"{path}:{number}: ")
-            return line
-    raise errors.InvalidArgumentError(f"{path}: the file holds no token", "BAD_TOKEN")
+def _readable(path: PathLike) -> PathLike:
+    """Raises Python's own error otherwise. It opens no pipe, which can be read only once."""
+    if not Path(path).is_fifo():
+        Path(path).open("rb").close()
+    return path
 
 
-def _check_token(token: str, place: str = "") -> None:
+def _checked_token(token: str | None, path: PathLike | None) -> str:
+    if token is None:
+        try:
+            return "" if path is None else _core.read_token(_readable(path))
+        except errors.InvalidArgumentError as error:
+            raise errors.InvalidArgumentError(str(error), "BAD_TOKEN") from None
     if not re.fullmatch("[!-~]+", token):
-        message = f"{place}a token is printable ASCII, without spaces"
-        raise errors.InvalidArgumentError(message, "BAD_TOKEN")
+        raise errors.InvalidArgumentError("a token is printable ASCII, without spaces", "BAD_TOKEN")
+    return token
 
 
-def _split_addresses(address: str | Sequence[str]) -> list[str]:
+def _joined(address: str | Sequence[str]) -> str:
     listed = address.split(",") if isinstance(address, str) else address
     addresses = [each.strip() for each in listed]
     if not addresses or not all(addresses):
         raise errors.InvalidArgumentError("an address is empty")
-    return addresses
+    return ",".join(addresses)
 
 
 class Client:
     """Made by `connect`. Any number of threads may share it."""
 
-    def __init__(self, transport: Transport, timeout: float | None) -> None:
-        self.transport = transport
+    def __init__(
+        self,
+        connection: _core.Connection,
+        timeout: float | None,
+        spread: int,
+        server: LocalServer | None = None,
+    ) -> None:
+        self._connection = connection
         self.timeout = timeout
+        self.spread = spread
+        self.server = server
+        """The one that `connect` started, if any."""
+        self.streams: weakref.WeakSet[QuestionStream] = weakref.WeakSet()
 
     def __enter__(self) -> Client:
         return self
@@ -106,11 +131,15 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self.transport.close()
+        """Also cancels the requests of other threads."""
+        self._connection.close()
+        while self.streams:
+            self.streams.pop().close()
+        if self.server:
+            self.server.close()
 
-    def operation(self, timeout: float | None = None, time_limit: float | None = None) -> Operation:
-        timeout = self.timeout if timeout is None else timeout
-        return Operation(self.transport, timeout, TimeLimit(time_limit))
+    def timeout_or_default(self, timeout: float | None) -> float:
+        return checked_seconds("timeout", self.timeout if timeout is None else timeout)
 
     def upload(
         self,
@@ -121,7 +150,7 @@ class Client:
         timeout: float | None = None,
     ) -> Dataset:
         """Uploads facts and examples. It keeps a compact copy, for a server that loses them."""
-        return self.upload_parts(Snapshot(relations, positives, negatives).parts, timeout)
+        return self._upload(snapshot(relations, positives, negatives), timeout)
 
     def load(
         self,
@@ -137,48 +166,30 @@ class Client:
         if folder is not None:
             facts = facts or Path(folder, "bk.pl")
             examples = examples or Path(folder, "exs.pl")
-        parts = read_task(facts, examples, header, separator)
-        return self.upload_parts(lambda: parts, timeout)
+        return self._upload(read_data(facts, examples, (), header, separator), timeout)
 
     def load_triples(self, paths: Paths, *, timeout: float | None = None) -> Dataset:
         """Uploads a knowledge graph: lines of subject, relation and object, separated by tabs."""
-        parts = read_triples(paths)
-        return self.upload_parts(lambda: parts, timeout)
+        return self._upload(read_data(triples=paths), timeout)
 
-    def upload_parts(self, parts: UploadParts, timeout: float | None = None) -> Dataset:
-        """Uploads the messages that `parts` returns, now and whenever a server lacks them."""
-        with self.operation(timeout) as operation:
-            try:
-                description = operation.retry(
-                    lambda attempt: attempt.call("UploadDataset", iter(parts()), data_pb2.Dataset)
-                )
-            except errors.InvalidArgumentError as error:
-                raise errors.DataError(str(error), error.reason) from None
-        return Dataset(self, description, parts)
+    def _upload(self, source: _core.Source, timeout: float | None) -> Dataset:
+        timeout = self.timeout_or_default(timeout)
+        with errors.as_data_error():
+            return Dataset(self, self._connection.upload(source, timeout))
 
     def dataset(self, id: str) -> Dataset:
         """A dataset that is already on the server. This client cannot upload it again."""
-        with self.operation() as operation:
-            request = data_pb2.GetDatasetRequest(id=id)
-            return Dataset(self, operation.ask("GetDataset", request, data_pb2.Dataset), None)
+        return Dataset(self, self._connection.dataset(id, self.timeout_or_default(None)))
 
     def datasets(self) -> list[data_pb2.Dataset]:
         """Summaries of what one server holds."""
-        found: list[data_pb2.Dataset] = []
-        request = data_pb2.ListDatasetsRequest(page_size=1000)
-        with self.operation() as operation:
-            while True:
-                page = operation.ask("ListDatasets", request, data_pb2.ListDatasetsResponse)
-                found += page.datasets
-                if not page.next_page_token:
-                    return found
-                request.page_token = page.next_page_token
+        summaries = self._connection.datasets(self.timeout_or_default(None))
+        return list(map(data_pb2.Dataset.FromString, summaries))
 
     def info(self) -> service_pb2.ServerInfo:
         """The version, limits and devices of one server."""
-        with self.operation() as operation:
-            request = service_pb2.GetServerInfoRequest()
-            return operation.ask("GetServerInfo", request, service_pb2.ServerInfo)
+        info = self._connection.info(self.timeout_or_default(None))
+        return service_pb2.ServerInfo.FromString(info)
 
     def describe_layout(
         self,
@@ -195,5 +206,6 @@ class Client:
             shape=None if shape is None else {"values": checked_sizes("shape", shape)},
             index=None if index is None else {"values": checked_sizes("index", index)},
         )
-        with self.operation() as operation:
-            return operation.ask("DescribeLayout", request, tensor_pb2.DescribeLayoutResponse)
+        timeout = self.timeout_or_default(None)
+        response = self._connection.describe_layout(request.SerializeToString(), timeout)
+        return tensor_pb2.DescribeLayoutResponse.FromString(response)

@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rulecov._core import Source
 from rulecov.errors import DataError
-from rulecov.values import ValueCoder, check_values, is_integer_type
+from rulecov.values import check_values, is_integer_type
 
 MAX_ARITY = 16
 
@@ -119,16 +120,16 @@ def _nonzero_coordinates(matrix: Any) -> list[NDArray[Any]]:
     return [axis[order] for axis in coordinates]
 
 
-def read_column(column: Any, coder: ValueCoder) -> Column:
+def read_column(column: Any, source: Source) -> Column:
     if len(column) == 0:
         return Column(np.empty(0, np.uint8))
     if isinstance(column, list):
-        return _read_objects(column, coder)
+        return _read_objects(column, source)
     if isinstance(column, np.ndarray):
-        return _read_array(column, coder)
+        return _read_array(column, source)
     if _is_instance(column, "pandas", "Series"):
-        return _read_series(column, coder)
-    return _read_arrow(column, coder)
+        return _read_series(column, source)
+    return _read_arrow(column, source)
 
 
 def _check_present(is_missing: Any) -> None:
@@ -136,14 +137,18 @@ def _check_present(is_missing: Any) -> None:
         raise _refuse(f"row {is_missing.argmax()} is missing a value")
 
 
-def _read_objects(values: list[Any], coder: ValueCoder) -> Column:
+def _code(source: Source, values: list[Any]) -> NDArray[np.uint32]:
+    return np.frombuffer(source.code(values), np.uint32)
+
+
+def _read_objects(values: list[Any], source: Source) -> Column:
     if all(map(is_integer_type, check_values(values))):
         with contextlib.suppress(OverflowError):
             return Column(np.fromiter(map(int, values), np.int64, len(values)))
-    return Column(coder.code(values), is_coded=True)
+    return Column(_code(source, values), is_coded=True)
 
 
-def _read_array(array: NDArray[Any], coder: ValueCoder) -> Column:
+def _read_array(array: NDArray[Any], source: Source) -> Column:
     if array.ndim != 1 or array.dtype.names:
         raise _refuse("a field holds several values")
     if isinstance(array, np.ma.MaskedArray):
@@ -153,16 +158,16 @@ def _read_array(array: NDArray[Any], coder: ValueCoder) -> Column:
     if kind in "iu":
         return Column(array)
     if kind in "US":
-        return _read_fixed_width(array, coder)
+        return _read_fixed_width(array, source)
     if kind in "OT":
-        return _read_objects(array.tolist(), coder)
+        return _read_objects(array.tolist(), source)
     hint = (
         "; for the coordinates of its true cells, pass rulecov.mask(array)" if kind == "b" else ""
     )
     raise _refuse(f"its type, {array.dtype}, is neither integers nor strings{hint}")
 
 
-def _read_fixed_width(strings: NDArray[Any], coder: ValueCoder) -> Column:
+def _read_fixed_width(strings: NDArray[Any], source: Source) -> Column:
     """Groups strings by a hash, since sorting numbers is several times faster than sorting them."""
     strings = np.ascontiguousarray(strings)
     units: NDArray[Any] = strings.view(
@@ -173,9 +178,9 @@ def _read_fixed_width(strings: NDArray[Any], coder: ValueCoder) -> Column:
     samples = np.empty(len(hashes), np.intp)
     samples[groups] = np.arange(len(strings))
     distinct = strings[samples]
-    codes = coder.code(distinct.tolist())[groups]
+    codes = _code(source, distinct.tolist())[groups]
     collided = np.flatnonzero(distinct[groups] != strings)
-    codes[collided] = coder.code(strings[collided].tolist())
+    codes[collided] = _code(source, strings[collided].tolist())
     return Column(codes, is_coded=True)
 
 
@@ -183,17 +188,17 @@ def _look_up(distinct: Column, positions: Any) -> Column:
     return Column(distinct.numbers[positions], distinct.is_coded)
 
 
-def _read_series(series: Any, coder: ValueCoder) -> Column:
+def _read_series(series: Any, source: Source) -> Column:
     _check_present(series.isna().to_numpy())
     if series.dtype.name == "category":
-        distinct = _read_array(series.cat.categories.to_numpy(), coder)
+        distinct = _read_array(series.cat.categories.to_numpy(), source)
         return _look_up(distinct, series.cat.codes.to_numpy())
     if getattr(series.dtype, "storage", "").startswith("pyarrow"):
-        return _read_arrow(sys.modules["pyarrow"].array(series), coder)
-    return _read_array(series.to_numpy(), coder)
+        return _read_arrow(sys.modules["pyarrow"].array(series), source)
+    return _read_array(series.to_numpy(), source)
 
 
-def _read_arrow(column: Any, coder: ValueCoder) -> Column:
+def _read_arrow(column: Any, source: Source) -> Column:
     arrow = sys.modules["pyarrow"]
     if not isinstance(column, arrow.ChunkedArray):
         column = arrow.chunked_array([column])
@@ -206,5 +211,5 @@ def _read_arrow(column: Any, coder: ValueCoder) -> Column:
             raise _refuse(f"its type, {column.type}, is neither integers nor strings")
         column = column.dictionary_encode()
     chunks = column.unify_dictionaries().chunks
-    distinct = _read_objects(chunks[0].dictionary.to_pylist(), coder)
+    distinct = _read_objects(chunks[0].dictionary.to_pylist(), source)
     return _look_up(distinct, np.concatenate([chunk.indices.to_numpy() for chunk in chunks]))

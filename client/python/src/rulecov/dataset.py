@@ -2,27 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rulecov import errors
-from rulecov.files import read_bias
-from rulecov.grpc_channel import PathLike
-from rulecov.in_process import InProcessChannel
-from rulecov.measures import Measures, measure
-from rulecov.options import checked_bound, checked_budget
-from rulecov.pieces import Batch, Rules
-from rulecov.questions import InProcessQuestionStream, QuestionStream
-from rulecov.ranking import INVALID_SEARCH, Order, Ranked, best_of, encode_ranking
+from rulecov import _core
+from rulecov.batch import Rules, encode_rules
+from rulecov.files import PathLike
+from rulecov.measures import MeasureList, Measures
+from rulecov.options import Limits, checked_bound, checked_budget, checked_seconds
+from rulecov.questions import QuestionStream
+from rulecov.ranking import INVALID_SEARCH, Order, Ranked, RankedList, encode_ranking
 from rulecov.results import Results
-from rulecov.scoring import Scoring
-from rulecov.search import Search, search
-from rulecov.transport import Attempt, UploadParts
-from rulecov.upload import Examples, Snapshot
-from rulecov.v1 import data_pb2, measure_pb2, score_pb2, search_pb2
+from rulecov.search import Search, decode_search
+from rulecov.upload import Examples, snapshot
+from rulecov.v1 import data_pb2, search_pb2
 
 if TYPE_CHECKING:
     from rulecov.client import Client
@@ -31,11 +26,10 @@ if TYPE_CHECKING:
 class Dataset:
     """Facts and examples that rules can be scored on."""
 
-    def __init__(
-        self, client: Client, description: data_pb2.Dataset, parts: UploadParts | None
-    ) -> None:
+    def __init__(self, client: Client, handle: _core.Dataset) -> None:
+        description = data_pb2.Dataset.FromString(handle.description())
         self.client = client
-        self.parts = parts
+        self._handle = handle
         self.id = description.id
         """A hash of the content, the same on every server."""
         self.fact_count = description.fact_count
@@ -75,14 +69,19 @@ class Dataset:
             time_limit: Seconds after which the remaining rules are unfinished.
             timeout: Seconds after which the whole request fails.
         """
-        options = score_pb2.ScoreRequest(
-            dataset_id=self.id, want_bitsets=bitsets, work_budget=checked_budget(work_budget)
+        limits = self._limits(work_budget, time_limit, timeout)
+        has_examples = positives is not None or negatives is not None
+        examples = snapshot({}, positives, negatives) if has_examples else None
+        batch, texts = encode_rules(rules)
+        cells, bits, backends = self._handle.score(batch, bool(bitsets), examples, limits)
+        table = np.frombuffer(cells, np.int64).reshape(3, -1)
+        return Results(
+            table[0].astype(bool),
+            table[1:],
+            np.array(bits, object).reshape(2, -1) if bitsets else None,
+            frozenset(backends),
+            np.array(texts, object) if len(texts) else np.full(table.shape[1], None),
         )
-        if positives is not None or negatives is not None:
-            options.examples.extend(Snapshot({}, positives, negatives).parts())
-        scoring = Scoring(Batch(rules), options, self.parts)
-        with self.client.operation(timeout, time_limit) as operation:
-            return scoring.run(operation)
 
     def top(
         self,
@@ -94,19 +93,17 @@ class Dataset:
         max_negatives: int | None = None,
         work_budget: float | None = None,
         timeout: float | None = None,
-    ) -> list[Ranked]:
+    ) -> RankedList:
         """Scores the rules, and returns the best as `search` ranks them. All must finish."""
         ranking = encode_ranking(top, rank, min_positives, max_negatives)
-        options = score_pb2.ScoreRequest(
-            dataset_id=self.id, want_lengths=True, work_budget=checked_budget(work_budget)
+        limits = self._limits(work_budget, None, timeout)
+        batch, texts = encode_rules(rules)
+        found, positions = self._handle.top(batch, ranking.SerializeToString(), limits)
+        best = zip(decode_search(found, []).rules, positions, strict=True)
+        return RankedList(
+            (Ranked._make((each.rank, position, *each[2:])) for each, position in best),
+            [texts[position] for position in positions] if len(texts) else (),
         )
-        scoring = Scoring(Batch(rules), options, self.parts)
-        with self.client.operation(timeout) as operation:
-            results = scoring.run(operation)
-        if not results.finished.all():
-            message = f"rule {results.finished.argmin()} cannot be ranked: raise work_budget"
-            raise errors.UnfinishedError(message, "UNFINISHED")
-        return best_of(np.stack([results.positives, results.negatives, scoring.lengths]), ranking)
 
     def search(
         self,
@@ -134,32 +131,32 @@ class Dataset:
             max_patterns, time_limit: Either cuts the search short, and the answer says so.
             on_progress: Is given the best so far, about four times a second.
         """
-        space, not_applied = (
-            (bias, [])
-            if bias is None or isinstance(bias, search_pb2.SearchSpace)
-            else read_bias(bias)
-        )
+        not_applied: list[str] = []
+        if bias is not None and not isinstance(bias, search_pb2.SearchSpace):
+            space, not_applied = _core.read_bias(bias)
+            bias = search_pb2.SearchSpace.FromString(space)
         request = search_pb2.SearchRequest(
-            dataset_id=self.id,
-            space=space,
+            space=bias,
             ranking=encode_ranking(top, rank, min_positives, max_negatives),
             max_patterns=checked_bound("max_patterns", max_patterns, INVALID_SEARCH),
-            work_budget=checked_budget(work_budget),
         )
         bounds = search_pb2.SearchSpace(
             max_body=checked_bound("max_body", max_body, INVALID_SEARCH, bits=32),
             max_variables=checked_bound("max_vars", max_vars, INVALID_SEARCH, bits=32),
         )
         request.space.MergeFrom(bounds)
-        with self.client.operation(timeout, time_limit) as operation:
-            return search(operation, request, self.parts, not_applied, on_progress)
+        answer = self._handle.search(
+            request.SerializeToString(),
+            lambda state: on_progress and on_progress(decode_search(state, not_applied)),
+            self._limits(work_budget, time_limit, timeout),
+        )
+        return decode_search(answer, not_applied)
 
     def questions(self, aliases: Mapping[str, str] | None = None) -> QuestionStream:
         """A stream for small questions. `aliases` names relations, as {"neg_fact": "neg(f)"}."""
-        transport = self.client.transport
-        is_in_process = isinstance(transport.channels[0], InProcessChannel)
-        stream = InProcessQuestionStream if is_in_process else QuestionStream
-        return stream(transport, self.id, self.parts, aliases or {})
+        stream = QuestionStream(self._handle, aliases or {})
+        self.client.streams.add(stream)
+        return stream
 
     def measure(
         self,
@@ -170,29 +167,28 @@ class Dataset:
         work_budget: float | None = None,
         time_limit: float | None = None,
         timeout: float | None = None,
-    ) -> list[Measures]:
+    ) -> MeasureList:
         """Counts what each rule predicts, with its head unbound. The limits are those of `score`.
 
         Args:
             object_identity: Variables differ from each other and from the rule's constants.
             cap: A rule with more predictions than this is stopped.
         """
-        options = measure_pb2.MeasureRequest(
-            dataset_id=self.id,
-            object_identity=object_identity,
-            cap=checked_bound("cap", cap),
-            work_budget=checked_budget(work_budget),
-        )
-        batch = Batch(rules)
-        with self.client.operation(timeout, time_limit) as operation:
-            return measure(operation, batch, options, self.parts)
+        cap, limits = checked_bound("cap", cap), self._limits(work_budget, time_limit, timeout)
+        batch, texts = encode_rules(rules)
+        rows = self._handle.measure(batch, bool(object_identity), cap, limits)
+        return MeasureList((Measures(*row) for row in rows), texts)
 
     def delete(self) -> None:
         """Frees it on each address. Scoring it again uploads it again."""
-        request = data_pb2.DeleteDatasetRequest(id=self.id)
-        with self.client.operation() as operation:
-            for channel in self.client.transport.channels:
-                with contextlib.suppress(errors.NotFoundError):
-                    Attempt(operation, channel).call(
-                        "DeleteDataset", request, data_pb2.DeleteDatasetResponse
-                    )
+        self._handle.delete(self.client.timeout_or_default(None))
+
+    def _limits(
+        self, work_budget: float | None, time_limit: float | None, timeout: float | None
+    ) -> Limits:
+        return Limits(
+            checked_budget(work_budget),
+            checked_seconds("time_limit", time_limit),
+            self.client.timeout_or_default(timeout),
+            self.client.spread,
+        )

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import grpc
-from google.rpc import error_details_pb2, status_pb2
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class RulecovError(Exception):
@@ -65,40 +63,41 @@ class UnfinishedError(RulecovError):
     """A count was asked of a rule that ran past its work budget or time limit."""
 
 
-_CODES = {code.value[0]: code for code in grpc.StatusCode}
-_TYPES: dict[grpc.StatusCode, type[RulecovError]] = {
-    grpc.StatusCode.INVALID_ARGUMENT: InvalidArgumentError,
-    grpc.StatusCode.NOT_FOUND: NotFoundError,
-    grpc.StatusCode.RESOURCE_EXHAUSTED: ResourceExhaustedError,
-    grpc.StatusCode.UNAVAILABLE: UnavailableError,
-    grpc.StatusCode.UNAUTHENTICATED: UnauthenticatedError,
-    grpc.StatusCode.DEADLINE_EXCEEDED: DeadlineExceededError,
+# By reason, or else by gRPC's code.
+_TYPES: dict[str, type[RulecovError]] = {
+    "INVALID_VALUE": DataError,
+    "UNFINISHED": UnfinishedError,
+    "INVALID_ARGUMENT": InvalidArgumentError,
+    "NOT_FOUND": NotFoundError,
+    "RESOURCE_EXHAUSTED": ResourceExhaustedError,
+    "UNAVAILABLE": UnavailableError,
+    "UNAUTHENTICATED": UnauthenticatedError,
+    "DEADLINE_EXCEEDED": DeadlineExceededError,
 }
 
 
-def from_rpc_error(error: grpc.RpcError) -> RulecovError:
-    return from_trailers(error.code().value[0], error.details(), error.trailing_metadata())
+def from_status(
+    code: str,
+    message: str,
+    reason: str,
+    retry_after: float | None,
+    cause: str,
+    rule: int | None,
+    atom: int | None,
+) -> RulecovError:
+    """The C++ module raises what this returns."""
+    if rule is not None:
+        return RuleError(cause, reason, rule, atom)
+    kind = _TYPES.get(reason) or _TYPES.get(code, RulecovError)
+    return kind(message or reason, reason, retry_after)
 
 
-def from_trailers(code: int, message: str | None, trailers: Any) -> RulecovError:
-    return _from_parts(code, message, dict(trailers or ()).get("grpc-status-details-bin", b""))
-
-
-def from_status(encoded: bytes) -> RulecovError:
-    status = status_pb2.Status.FromString(encoded)
-    return _from_parts(status.code, status.message, encoded)
-
-
-def _from_parts(number: int, message: str | None, encoded_status: bytes) -> RulecovError:
-    code = _CODES.get(number, grpc.StatusCode.UNKNOWN)
-    info = error_details_pb2.ErrorInfo(reason=code.name)
-    retry = error_details_pb2.RetryInfo()
-    for detail in status_pb2.Status.FromString(encoded_status).details:
-        detail.Unpack(info)
-        detail.Unpack(retry)
-    place = info.metadata
-    if "pattern" in place:
-        atom = int(place["atom"]) if "atom" in place else None
-        return RuleError(place["cause"], info.reason, int(place["pattern"]), atom)
-    delay = retry.retry_delay.ToMicroseconds() / 1e6 if retry.HasField("retry_delay") else None
-    return _TYPES.get(code, RulecovError)(message or info.reason, info.reason, delay)
+@contextmanager
+def as_data_error(place: str = "") -> Iterator[None]:
+    """Blames the data, at `place`, for whatever is wrong with a request."""
+    try:
+        yield
+    except InvalidArgumentError as error:
+        if error.reason == "INVALID_ARGUMENT":  # A wrong address, which the first request finds.
+            raise
+        raise DataError(f"{place}: {error}" if place else str(error), error.reason) from None

@@ -1,9 +1,8 @@
-"""A private server, started from PATH."""
+"""A private server, which ends with its client."""
 
 from __future__ import annotations
 
 import os
-import shutil
 import subprocess
 import tempfile
 import weakref
@@ -15,13 +14,7 @@ from rulecov.errors import UnavailableError
 
 _EXIT_SECONDS = 2
 _LOG_TAIL_BYTES = 1000
-
-
-def find_program(name: str) -> str:
-    path = shutil.which(name)
-    if path is None:
-        raise UnavailableError(f"{name} is not on PATH: install it, or add build/bin", "NO_PROGRAM")
-    return path
+_PROGRAM = Path(__file__).parent / "bin" / "rulecov-server"
 
 
 class LocalServer:
@@ -32,16 +25,17 @@ class LocalServer:
     """
 
     def __init__(self, flags: Sequence[str]) -> None:
-        program = find_program("rulecov-server")
+        if not _PROGRAM.exists():
+            raise UnavailableError(f"this installation lacks {_PROGRAM}", "NO_PROGRAM")
         kept = ExitStack()
         self.close = weakref.finalize(self, kept.close)
         try:
-            self._start(program, flags, kept)
+            self._start(flags, kept)
         except BaseException:
             self.close()
             raise
 
-    def _start(self, program: str, flags: Sequence[str], kept: ExitStack) -> None:
+    def _start(self, flags: Sequence[str], kept: ExitStack) -> None:
         with ExitStack() as starting:
             self._log = kept.enter_context(tempfile.TemporaryFile())
             path = starting.enter_context(tempfile.TemporaryDirectory(prefix="rulecov-"))
@@ -49,7 +43,7 @@ class LocalServer:
             # A socket's path holds about a hundred bytes, which TMPDIR may exceed.
             socket = f"/proc/self/fd/{folder}/socket"
             self._process = subprocess.Popen(
-                [program, "--listen", f"unix:{socket}", "--exit-with-stdin", *flags],
+                [_PROGRAM, "--listen", f"unix:{socket}", "--exit-with-stdin", *flags],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._log,

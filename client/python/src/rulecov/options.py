@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,15 @@ from rulecov.values import is_integer_type
 _REASON = "INVALID_OPTION"
 # The API has no value for an endless budget. This one lasts over a century.
 ALL_WORK = 2**62
+
+
+class Limits(NamedTuple):
+    """Those of one request, checked."""
+
+    work_budget: int
+    time_limit: float
+    timeout: float
+    spread: int
 
 
 def _number(name: str, value: Any, reason: str, least: float = -math.inf) -> float:

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import copy
-import time
 from collections.abc import Mapping, Sequence
-from typing import Final, NamedTuple, NoReturn, cast
+from typing import Final, NamedTuple, NoReturn
 
-from rulecov import errors
-from rulecov.in_process import InProcessChannel, RelayedCall
-from rulecov.open_call import OpenCall
-from rulecov.options import checked_budget, checked_count
-from rulecov.pieces import check_texts, list_rules
-from rulecov.transport import Attempt, Operation, OutOfTimeError, TimeLimit, Transport, UploadParts
+from rulecov import _core, errors
+from rulecov.batch import check_texts, list_rules
+from rulecov.options import checked_budget, checked_count, checked_seconds
 from rulecov.v1 import ask_pb2
 from rulecov.v1.ask_pb2 import AskRequest, AskResponse
 from rulecov.values import is_integer_type
@@ -106,30 +101,16 @@ def _value_of(answer: ask_pb2.Answer) -> int | Unfinished:
     return UNFINISHED
 
 
-def _limit_of(request: AskRequest, began: float) -> TimeLimit:
-    micros = request.time_limit_micros
-    return TimeLimit(micros / 1e6 - (time.monotonic() - began) if micros else None)
-
-
 class QuestionStream:
     """Made by `Dataset.questions`. One thread at a time may use it.
 
     It opens with the first question, and again after a refusal, an interrupt or a lost server.
     """
 
-    def __init__(
-        self,
-        transport: Transport,
-        dataset_id: str,
-        parts: UploadParts | None,
-        aliases: Mapping[str, str],
-    ) -> None:
-        self._transport = transport
-        self._parts = parts
-        self._opening = AskRequest(
-            dataset_id=dataset_id, can_upload=parts is not None, aliases=aliases
-        ).SerializeToString()
-        self._call: OpenCall | RelayedCall | None = None
+    def __init__(self, dataset: _core.Dataset, aliases: Mapping[str, str]) -> None:
+        self._dataset = dataset
+        self._aliases = dict(aliases)
+        self._idle: list[_core.Questions] = []
 
     def __enter__(self) -> QuestionStream:
         return self
@@ -138,9 +119,7 @@ class QuestionStream:
         self.close()
 
     def close(self) -> None:
-        call, self._call = self._call, None
-        if call is not None:
-            call.finish()
+        self._idle.clear()
 
     def ask(
         self,
@@ -154,7 +133,8 @@ class QuestionStream:
         """
         request = AskRequest(work_budget=checked_budget(work_budget))
         if time_limit is not None:
-            request.time_limit_micros = TimeLimit(time_limit).micros_left()
+            micros = checked_seconds("time_limit", time_limit) * 1e6
+            request.time_limit_micros = 0 if micros >= 2**63 else max(int(micros), 1)  # 0 is none.
         rules: list[str] = []
         for position, question in enumerate(questions):
             if not isinstance(question, Question):
@@ -168,52 +148,13 @@ class QuestionStream:
 
     def exchange(self, request: AskRequest) -> AskResponse:
         """Sends one of the API's own messages, which may hold a flat batch."""
-        encoded = request.SerializeToString()
-        began = time.monotonic()
-        # Unless its answer is read, the call is out of step and must not be used again.
-        call, self._call = self._call, None
-        if call is not None:
-            try:
-                reply = call.exchange(encoded)
-                self._call = call
-                return AskResponse.FromString(reply)
-            except errors.InvalidArgumentError:
-                raise
-            except errors.RulecovError:
-                pass  # A new call shows whether the fault lasts.
-        operation = Operation(self._transport, None, _limit_of(request, began))
+        # While it is in use, no other thread or signal handler can reach it.
         try:
-            return operation.retry(lambda attempt: self._open(attempt, encoded))
-        except OutOfTimeError:
-            return AskResponse(answers=[{"unfinished": {}}] * len(request.questions))
-
-    def _open(self, attempt: Attempt, request: bytes) -> AskResponse:
-        call = attempt.open("Ask")
-        left = AskRequest(time_limit_micros=attempt.time_limit.micros_left()).SerializeToString()
-        # Encoded messages, end to end, are their merger.
-        response = AskResponse.FromString(call.exchange(request + self._opening + left))
-        self._transport.has_answered = True
-        for part in self._parts() if response.dataset_needed and self._parts else ():
-            message = AskRequest(upload=part).SerializeToString()
-            if part.HasField("end"):
-                response = AskResponse.FromString(call.exchange(message))
-            else:
-                call.send(message)
-        self._call = call
-        return response
-
-
-class InProcessQuestionStream(QuestionStream):
-    """Tries each message on the caller's thread first, and keeps no call open between them."""
-
-    def exchange(self, request: AskRequest) -> AskResponse:
-        channel = cast(InProcessChannel, self._transport.channels[0])
-        began = time.monotonic()
-        if (reply := channel.ask_briefly(request.SerializeToString() + self._opening)) is not None:
-            return AskResponse.FromString(reply)
-        if request.time_limit_micros:
-            request = copy.deepcopy(request)
-            request.time_limit_micros = _limit_of(request, began).micros_left()
-        # An open call has a thread, which would outlive the client.
-        with self:
-            return super().exchange(request)
+            stream = self._idle.pop()
+        except IndexError:
+            stream = _core.Questions(self._dataset, self._aliases)
+        try:
+            return AskResponse.FromString(stream.ask(request.SerializeToString()))
+        finally:
+            self._idle.append(stream)
+            del stream  # A traceback must not keep it open.

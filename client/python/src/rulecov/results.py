@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar, overload
+from typing import Any, ClassVar, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rulecov.display import Tabular
 from rulecov.errors import InvalidArgumentError, UnfinishedError
 
 T = TypeVar("T")
@@ -64,7 +65,7 @@ class Result:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results(Sequence[Result]):
+class Results(Sequence[Result], Tabular):
     """One `Result` per rule, in input order.
 
     The arrays raise `UnfinishedError` if any rule is unfinished; `results[results.finished]`
@@ -78,6 +79,14 @@ class Results(Sequence[Result]):
     """Their bytes: [2, rules]."""
     backends: frozenset[str]
     """Where the rules ran: "cpu", "cuda" or both."""
+    _texts: NDArray[np.object_]
+
+    _COLUMNS: ClassVar = {
+        "rule": "string",
+        "positives": "Int64",
+        "negatives": "Int64",
+        "finished": "bool",
+    }
 
     @property
     def positives(self) -> NDArray[np.int64]:
@@ -109,7 +118,8 @@ class Results(Sequence[Result]):
         counts = self._counts[:, index]
         bitsets = None if self._bitsets is None else self._bitsets[:, index]
         if counts.ndim == 2:
-            return Results(np.asarray(self.finished[index]), counts, bitsets, self.backends)
+            finished, texts = np.asarray(self.finished[index]), np.asarray(self._texts[index])
+            return Results(finished, counts, bitsets, self.backends, texts)
         pair = None if bitsets is None else (bitsets[0], bitsets[1])
         return Result(bool(self.finished[index]), int(counts[0]), int(counts[1]), pair)
 
@@ -119,6 +129,11 @@ class Results(Sequence[Result]):
 
     def __repr__(self) -> str:
         return f"Results({len(self)} rules, {np.count_nonzero(~self.finished)} unfinished)"
+
+    def _rows(self) -> tuple[int, Iterator[tuple[object, ...]]]:
+        counts = self._counts.astype(object)
+        counts[:, ~self.finished] = None
+        return len(self), zip(self._texts, *counts, self.finished, strict=True)
 
     def _check_finished(self) -> None:
         if not self.finished.all():

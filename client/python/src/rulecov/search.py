@@ -1,16 +1,16 @@
-"""The Search call: the best single rules of a space."""
+"""The best single rules of a space."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from operator import attrgetter
+from typing import ClassVar, NamedTuple
 
-from rulecov.errors import RulecovError
+from rulecov.display import Tabular
 from rulecov.ranking import Merit
-from rulecov.transport import Attempt, Operation, OutOfTimeError, UploadParts
 from rulecov.v1 import search_pb2
-from rulecov.v1.search_pb2 import SearchRequest, SearchResponse
+from rulecov.v1.search_pb2 import SearchResponse
 
 
 class FoundRule(NamedTuple):
@@ -26,7 +26,7 @@ class FoundRule(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class Search(Tabular):
     """What a search has found."""
 
     rules: list[FoundRule]
@@ -41,41 +41,23 @@ class Search:
     not_applied: list[str]
     """The statements of the bias file that it does not apply."""
 
+    _COLUMNS: ClassVar = {"rank": "Int64", "rule": "string"} | dict.fromkeys(
+        [*Merit._fields, "ties"], "Int64"
+    )
+
     @property
     def is_proven_best(self) -> bool:
         return self.end == "proven_best"
 
+    def _rows(self) -> tuple[int, Iterator[tuple[object, ...]]]:
+        return len(self.rules), map(attrgetter(*self._COLUMNS), self.rules)
 
-def search(
-    operation: Operation,
-    request: SearchRequest,
-    parts: UploadParts | None,
-    not_applied: list[str],
-    on_progress: Callable[[Search], object] | None,
-) -> Search:
-    furthest = SearchResponse()
-
-    def send(attempt: Attempt) -> None:
-        request.time_limit_micros = attempt.time_limit.micros_left()
-        request.can_upload = False
-        for state in attempt.stream_on_dataset("Search", request, SearchResponse, parts):
-            # A search that is tried again starts over, and is heard of once it has caught up.
-            if state.scored >= furthest.scored:
-                furthest.CopyFrom(state)
-                if on_progress and not state.end:
-                    on_progress(_decode(state, not_applied))
-            furthest.end = state.end
-
-    try:
-        operation.retry(send)
-    except OutOfTimeError:
-        furthest.end = SearchResponse.END_DEADLINE
-    if not furthest.end:
-        raise RulecovError("the server ended the search without an answer", "DATA_LOSS")
-    return _decode(furthest, not_applied)
+    def _repr_html_(self) -> str:
+        return f"{super()._repr_html_()}<p>End: {self.end}; {self.scored} rules scored</p>"
 
 
-def _decode(state: SearchResponse, not_applied: list[str]) -> Search:
+def decode_search(encoded: bytes, not_applied: list[str]) -> Search:
+    state = SearchResponse.FromString(encoded)
     rules = [
         FoundRule(
             each.rank,

@@ -1,21 +1,20 @@
-"""Tables, frozen into the parts of an upload."""
+"""Tables, frozen into what an upload sends."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rulecov._core import Source
 from rulecov.columns import Column, check_arity, is_sparse, read_column, split_columns
-from rulecov.errors import DataError
+from rulecov.errors import DataError, as_data_error
 from rulecov.tensor import EncodedTensor, Tensor, encode_tensor
 from rulecov.v1.data_pb2 import UploadPart
 from rulecov.v1.tensor_pb2 import TensorChunk, TensorTable
-from rulecov.values import CHUNK_BYTES, ValueCoder
 
 Table = Any
 """Tuples, an array, a sparse array, a pandas or Arrow table, or a `Tensor`."""
@@ -32,52 +31,26 @@ _LABELS = {
 }
 
 
-@dataclass(frozen=True)
-class _EncodedTable:
-    header: TensorTable
-    tensor: EncodedTensor
-
-    def chunks(self) -> Iterator[TensorChunk]:
-        head, *members = self.tensor.messages
-        yield TensorChunk(table=self.header, tensor=head)
-        yield from (TensorChunk(tensor=member) for member in members)
-        for buffer in self.tensor.buffers:
-            for first in range(0, len(buffer), CHUNK_BYTES):
-                yield TensorChunk(data=buffer[first : first + CHUNK_BYTES].tobytes())
-
-
-class Snapshot:
+def snapshot(relations: Mapping[Name, Table], positives: Examples, negatives: Examples) -> Source:
     """A private copy, so that a later upload sends the same data whatever became of the tables."""
-
-    def __init__(
-        self, relations: Mapping[Name, Table], positives: Examples, negatives: Examples
-    ) -> None:
-        if not isinstance(relations, Mapping):
-            raise DataError("relations are a mapping from names to tables", "INVALID_VALUE")
-        coder = ValueCoder()
-        self._values: list[UploadPart] = []
-        self._tables: list[_EncodedTable] = []
-        unnamed: dict[str, EncodedTensor] = {}
-        for role, tables in zip(_LABELS, (relations, positives, negatives), strict=True):
-            for name, arity, table in _named_tables(tables):
-                header = TensorTable(name=name, role=role)
-                try:
-                    tensor = _encode(table, header, arity, coder)
-                    self._values += (UploadPart(values=values) for values in coder.new_values())
-                except DataError as error:
-                    label = f"{_LABELS[role]} {name}".strip()
-                    raise DataError(f"{label}: {error}", error.reason) from None
-                if tensor:
-                    self._tables.append(_EncodedTable(header, tensor))
-                    if table is tables and not isinstance(table, Tensor):
-                        unnamed[_LABELS[role]] = tensor
-        _check_one_arity(unnamed)
-
-    def parts(self) -> Iterator[UploadPart]:
-        yield from self._values
-        for table in self._tables:
-            yield from (UploadPart(tensor=chunk) for chunk in table.chunks())
-        yield UploadPart(end=UploadPart.End())
+    if not isinstance(relations, Mapping):
+        raise DataError("relations are a mapping from names to tables", "INVALID_VALUE")
+    source = Source()
+    unnamed: dict[str, EncodedTensor] = {}
+    for role, tables in zip(_LABELS, (relations, positives, negatives), strict=True):
+        for name, arity, table in _named_tables(tables):
+            header = TensorTable(name=name, role=role)
+            with as_data_error(f"{_LABELS[role]} {name}".strip()):
+                tensor = _encode(table, header, arity, source)
+            if tensor:
+                chunks = [TensorChunk(tensor=message) for message in tensor.messages]
+                chunks[0].table.CopyFrom(header)
+                heads = [UploadPart(tensor=chunk).SerializeToString() for chunk in chunks]
+                source.add_tensor(heads, tensor.buffers)
+                if table is tables and not isinstance(table, Tensor):
+                    unnamed[_LABELS[role]] = tensor
+    _check_one_arity(unnamed)
+    return source
 
 
 def _check_one_arity(tables: Mapping[str, EncodedTensor]) -> None:
@@ -110,41 +83,37 @@ def _named_tables(tables: Examples) -> Iterator[tuple[str, int | None, Table]]:
 
 
 def _encode(
-    table: Table, header: TensorTable, arity: int | None, coder: ValueCoder
+    table: Table, header: TensorTable, arity: int | None, source: Source
 ) -> EncodedTensor | None:
     """Also fills in the header's coded columns. Returns None for no examples of no known arity."""
     check_arity(arity or 0)
     if isinstance(table, Tensor):
         return encode_tensor(table, copy=True)
-    rows, sources = split_columns(table)
-    if sources is None and arity is None:
+    rows, given = split_columns(table)
+    if given is None and arity is None:
         if header.role != TensorTable.ROLE_FACTS:
             return None
         raise DataError(
             f"it is empty, so name its arity too, as in ({header.name!r}, 2)", "INVALID_VALUE"
         )
     if rows == 0 and arity is not None:
-        sources = [[]] * arity
-    assert sources is not None
-    check_arity(len(sources))
-    if arity not in (None, len(sources)):
-        raise DataError(f"it has {len(sources)} columns, not {arity}", "ARITY_MISMATCH")
+        given = [[]] * arity
+    assert given is not None
+    check_arity(len(given))
+    if arity not in (None, len(given)):
+        raise DataError(f"it has {len(given)} columns, not {arity}", "ARITY_MISMATCH")
     if rows > _MAX_ROWS:
         raise DataError(f"it has {rows} rows, and may have {_MAX_ROWS}", "TABLE_TOO_LARGE")
     if type(table) is np.ndarray and table.dtype.kind in "iu" and table.flags.c_contiguous and rows:
         # Whole rows at a time are several times faster to copy than one column at a time.
         narrow = table.astype(_narrowest_type(table))
         return encode_tensor(Tensor(table.shape, "row_major", [narrow]), copy=False)
-    columns = [_read_numbered(k, source, coder) for k, source in enumerate(sources)]
+    columns = []
+    for position, column in enumerate(given):
+        with as_data_error(f"column {position}"):
+            columns.append(read_column(column, source))
     header.coded_columns.extend(k for k, column in enumerate(columns) if column.is_coded)
     return encode_tensor(_as_records(rows, columns), copy=False)
-
-
-def _read_numbered(position: int, source: Any, coder: ValueCoder) -> Column:
-    try:
-        return read_column(source, coder)
-    except DataError as error:
-        raise DataError(f"column {position}: {error}", error.reason) from None
 
 
 def _narrowest_type(numbers: NDArray[Any]) -> np.dtype[Any]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
@@ -11,12 +10,11 @@ from typing import Any
 
 from rulecov.client import Client, connect
 from rulecov.dataset import Dataset
-from rulecov.errors import DataError, InvalidArgumentError, UnavailableError
+from rulecov.errors import DataError, InvalidArgumentError
 from rulecov.popper.recount import Score, recount
 from rulecov.popper.rules import Literal, Program
 from rulecov.popper.tester import Tester, UnsupportedTaskError
 
-_LOG = logging.getLogger(__name__)
 # Each has its own binding of the function that prints "New best hypothesis".
 _PRINTERS = ("popper.state", "popper.combiner_size", "popper.combiner_mdl")
 
@@ -58,23 +56,14 @@ def testing_with(client: Client | None = None) -> Iterator[Callable[[Program], S
         setattr(module, name, value)
 
     with contextlib.ExitStack() as opened:
-        scorer = client or opened.enter_context(_connect_locally())
+        # Questions never go to a GPU.
+        scorer = client or opened.enter_context(
+            connect(server_flags=["--backend=cpu"], in_process=True)
+        )
         replace(loop, "Tester", make_tester)
         for printer in _PRINTERS:
             replace(import_module(printer), "print_incomplete_solution", print_hypothesis)
         yield true_score
-
-
-def _connect_locally() -> Client:
-    flags = ["--backend=cpu"]  # Questions never go to a GPU.
-    try:
-        return connect(server_flags=flags, in_process=True)
-    except UnavailableError as error:
-        # A Python may bring a C++ runtime that is too old for the library.
-        if error.reason != "NO_LIBRARY":
-            raise
-        _LOG.warning("%s; starting a private server, which is slower", error)
-        return connect(server_flags=flags)
 
 
 def _load_task(client: Client, settings: Any) -> Dataset:

@@ -1,10 +1,10 @@
-#include "server/library/flags.h"
+#include "client/python/binding/flags.h"
 
 #include "server/process/service_flags.h"
 
-namespace rulecov {
+namespace rulecov::python {
 
-absl::StatusOr<ServiceOptions> ParseServiceFlags(std::span<const char* const> flags) {
+absl::StatusOr<ServiceOptions> ParseServiceFlags(const std::vector<std::string>& flags) {
   ServiceOptions options;
   try {
     CLI::App app;
@@ -18,4 +18,4 @@ absl::StatusOr<ServiceOptions> ParseServiceFlags(std::span<const char* const> fl
   return options;
 }
 
-}  // namespace rulecov
+}  // namespace rulecov::python
