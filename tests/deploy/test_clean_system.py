@@ -88,7 +88,8 @@ class CleanSystemTest(support.TestCase):
                 self.assertEqual(printed, "7 echo\n(1, 0) (1, 0) True\n7 echo\n")
 
         with self.subTest("the commands"):
-            self.assertIn("--server", self.inside(*NOBODY, "/opt/venv/bin/rulecov-popper", "-h"))
+            with self.assertRaisesRegex(AssertionError, "No module named 'popper'; install Popper"):
+                self.inside(*NOBODY, "/opt/venv/bin/rulecov-popper", task)
             # As pipx links it.
             (self.root / "opt/linked").symlink_to("venv/bin/rulecov")
             table = self.inside(*NOBODY, "/opt/linked", "score", task, "--format=tsv")
