@@ -17,6 +17,7 @@ WITH_TLS_SERVER = """
     coproc server { exec /opt/venv/bin/rulecov-server --listen=127.0.0.1:0 --exit-with-stdin \
       --tls-cert=/opt/localhost.crt --tls-key=/opt/localhost.key; }
     read -r -t 60 -u "${server[0]}" _ _ address && "${@/ADDRESS/$address}"
+    exit  # Or bash would make way for the last command, and so end the server.
 """
 
 
@@ -106,7 +107,7 @@ class CleanSystemTest(support.TestCase):
             authorities = self.root / "etc/ssl/certs/ca-certificates.crt"
             authorities.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(support.make_certificate(self.folder, "another")[0], authorities)
-            with self.assertRaisesRegex(AssertionError, "CERTIFICATE_VERIFY_FAILED"):
+            with self.assertRaisesRegex(AssertionError, "certificate verify failed"):
                 self.inside(*served, *score, "--connect-for=1")
             shutil.copy(certificate, authorities)
             self.assertEqual(support.counts_in(self.inside(*served, *score)), DEMO_COUNTS)
