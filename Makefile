@@ -39,7 +39,7 @@ demo: all
 # The environment holds the package's dependencies, and imports the package itself from the build.
 $(VENV)/installed: client/python/pyproject.toml
 	@$(PACKAGES) python
-	python3 -m venv $(VENV)
+	python3 -m venv --clear $(VENV)
 	$(PIP) --upgrade pip
 	$(PIP) --only-deps "./client/python[test,lint,wheel]"
 	echo $(abspath $(BUILD))/python \
