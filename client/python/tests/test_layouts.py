@@ -104,7 +104,7 @@ def test_refusals_are_typed_and_name_the_relation(client, tensor, reason):
 
 def upload_announced(client, size, *tables):
     """Each table is a head that announces `size` bytes, and then the buffers of those sizes."""
-    tensor = {"shape": [size], "layout": {"row_major": {}}, "buffer_sizes": [size]}
+    tensor = {"shape": [4], "layout": {"row_major": {}}, "buffer_sizes": [size]}
     head = UploadPart(
         tensor={
             "table": {"name": "e", "role": "ROLE_FACTS"},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import weakref
@@ -133,8 +134,9 @@ class Client:
     def close(self) -> None:
         """Also cancels the requests of other threads."""
         self._connection.close()
-        while self.streams:
-            self.streams.pop().close()
+        with contextlib.suppress(KeyError):  # Other threads may add or drop one meanwhile.
+            while True:
+                self.streams.pop().close()
         if self.server:
             self.server.close()
 
