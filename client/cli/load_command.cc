@@ -16,14 +16,14 @@ namespace {
 using LoadClock = std::chrono::steady_clock;
 
 // A batch, and what this process's own CPU back end answers.
-struct Question {
+struct Probe {
   FlatBatch batch;
   std::vector<std::optional<Counts>> answer;
 };
 
 // Windows of consecutive rules, spread evenly over the file.
-absl::StatusOr<std::vector<Question>> MakeQuestions(const std::shared_ptr<const DataSource>& data,
-                                                    const RuleFile& rules, size_t batch_size) {
+absl::StatusOr<std::vector<Probe>> MakeProbes(const std::shared_ptr<const DataSource>& data,
+                                              const RuleFile& rules, size_t batch_size) {
   RULECOV_ASSIGN_OR_RETURN(const Client local, Connect({.service{BackendChoice::kCpu}}));
   RULECOV_ASSIGN_OR_RETURN(const DatasetHandle dataset, local.Upload(data));
   const absl::StatusOr<Scores> all = local.ScoreAll(dataset, rules.batch);
@@ -31,20 +31,20 @@ absl::StatusOr<std::vector<Question>> MakeQuestions(const std::shared_ptr<const 
   if (std::ranges::contains(all->counts, std::optional<Counts>())) {
     return absl::InvalidArgumentError("some rules do not finish, so answers cannot be checked");
   }
-  constexpr size_t kMostQuestions = 256;
+  constexpr size_t kMostProbes = 256;
   const size_t total = rules.batch.size();
   const size_t size = batch_size == 0 ? total : batch_size;
-  std::vector<Question> questions(std::clamp<size_t>(total / size, 1, kMostQuestions));
+  std::vector<Probe> probes(std::clamp<size_t>(total / size, 1, kMostProbes));
   const BatchSlicer slicer(rules.batch);
-  for (size_t i = 0; i < questions.size(); ++i) {
+  for (size_t i = 0; i < probes.size(); ++i) {
     std::vector<uint32_t> patterns(size);
     for (size_t j = 0; j < size; ++j) {
-      patterns[j] = (i * total / questions.size() + j) % total;
-      questions[i].answer.push_back(all->counts[patterns[j]]);
+      patterns[j] = (i * total / probes.size() + j) % total;
+      probes[i].answer.push_back(all->counts[patterns[j]]);
     }
-    questions[i].batch = *slicer.Slice(patterns);
+    probes[i].batch = *slicer.Slice(patterns);
   }
-  return questions;
+  return probes;
 }
 
 struct Tally {
@@ -65,8 +65,8 @@ struct Tally {
 
 class LoadRun {
  public:
-  LoadRun(const LoadFlags& flags, const DatasetHandle& dataset, std::span<const Question> questions)
-      : flags_(flags), dataset_(dataset), questions_(questions) {}
+  LoadRun(const LoadFlags& flags, const DatasetHandle& dataset, std::span<const Probe> probes)
+      : flags_(flags), dataset_(dataset), probes_(probes) {}
 
   void RunClient(const Client& client, Tally& tally) {
     const LoadClock::time_point end = start_ + absl::ToChronoNanoseconds(flags_.duration);
@@ -75,7 +75,7 @@ class LoadRun {
       const LoadClock::time_point due = DueTime(ticket);
       if (std::max(due, LoadClock::now()) >= end) return;
       std::this_thread::sleep_until(due);
-      Ask(client, questions_[ticket % questions_.size()], due, tally);
+      Send(client, probes_[ticket % probes_.size()], due, tally);
     }
   }
 
@@ -91,12 +91,12 @@ class LoadRun {
                         absl::Seconds(static_cast<double>(ticket) / flags_.rate), flags_.duration));
   }
 
-  void Ask(const Client& client, const Question& question, LoadClock::time_point due,
-           Tally& tally) const {
-    Scores scores(question.batch.size());
+  void Send(const Client& client, const Probe& probe, LoadClock::time_point due,
+            Tally& tally) const {
+    Scores scores(probe.batch.size());
     size_t results = 0;
     const absl::Status status =
-        client.Score(dataset_, question.batch, {}, [&](const v1::ScoreResponse& chunk) {
+        client.Score(dataset_, probe.batch, {}, [&](const v1::ScoreResponse& chunk) {
           scores.Add(chunk);
           results += chunk.patterns_size() + chunk.unfinished_size();
           return absl::OkStatus();
@@ -107,7 +107,7 @@ class LoadRun {
     } else if (!status.ok()) {
       ++tally.failed;
       tally.first_failure.Update(status);
-    } else if (results != question.answer.size() || scores.counts != question.answer) {
+    } else if (results != probe.answer.size() || scores.counts != probe.answer) {
       ++tally.wrong;
     } else {
       tally.exact_ms.push_back(ms);
@@ -116,7 +116,7 @@ class LoadRun {
 
   const LoadFlags& flags_;
   const DatasetHandle& dataset_;
-  const std::span<const Question> questions_;
+  const std::span<const Probe> probes_;
   const LoadClock::time_point start_ = LoadClock::now();
   std::atomic<uint64_t> next_ticket_ = 0;
 };
@@ -175,12 +175,12 @@ absl::StatusOr<std::vector<Client>> ConnectClients(ConnectionFlags connection,
 absl::StatusOr<ExitCode> RunLoad(const CommonFlags& common, const LoadFlags& flags) {
   RULECOV_ASSIGN_OR_RETURN(const auto data, ReadTaskData(common.task));
   RULECOV_ASSIGN_OR_RETURN(const RuleFile rules, ReadTaskRules(common.task));
-  RULECOV_ASSIGN_OR_RETURN(const auto questions, MakeQuestions(data, rules, flags.batch_size));
+  RULECOV_ASSIGN_OR_RETURN(const auto probes, MakeProbes(data, rules, flags.batch_size));
   RULECOV_ASSIGN_OR_RETURN(const auto clients, ConnectClients(common.connection, flags));
   RULECOV_ASSIGN_OR_RETURN(const DatasetHandle dataset, clients.front().Upload(data));
 
   std::vector<Tally> tallies(clients.size());
-  LoadRun run(flags, dataset, questions);
+  LoadRun run(flags, dataset, probes);
   {
     const Progress progress("sending load", 0);
     std::vector<std::jthread> threads(clients.size());
@@ -191,8 +191,7 @@ absl::StatusOr<ExitCode> RunLoad(const CommonFlags& common, const LoadFlags& fla
   const double seconds = run.seconds();
   Tally total;
   for (const Tally& tally : tallies) total.Merge(tally);
-  RULECOV_RETURN_IF_ERROR(
-      PrintTally(total, seconds, questions.front().batch.size(), common.format));
+  RULECOV_RETURN_IF_ERROR(PrintTally(total, seconds, probes.front().batch.size(), common.format));
   if (total.wrong > 0) {
     return absl::DataLossError(absl::StrFormat("%d batches had a wrong answer", total.wrong));
   }

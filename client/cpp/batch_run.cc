@@ -15,8 +15,8 @@ namespace {
 
 // A smaller piece would cost more as a call than it saves by running elsewhere.
 constexpr size_t kLeastPatternsToSpread = 64;
-constexpr size_t kPiecesPerLane = 2;
-constexpr size_t kMostLanes = 256;  // Each is a thread.
+constexpr size_t kPiecesPerSender = 2;
+constexpr size_t kMostSenders = 256;  // Each is a thread.
 
 size_t DivideUp(size_t total, size_t parts) { return (total + parts - 1) / parts; }
 
@@ -53,19 +53,19 @@ absl::Status BatchRun<Rpc>::Run() && {
   RULECOV_RETURN_IF_ERROR(BuildCommonFields());
   const size_t replicas = client_.transport().replicas();
   // A second call per replica is on its way while the first is scored, if cores allow.
-  size_t lanes = replicas * (replicas > 1 || client_.server_info().threads() > 1 ? 2 : 1);
-  if (settings_.spread > 0) lanes = std::min(settings_.spread, kMostLanes);
+  size_t senders = replicas * (replicas > 1 || client_.server_info().threads() > 1 ? 2 : 1);
+  if (settings_.spread > 0) senders = std::min(settings_.spread, kMostSenders);
   size_t pieces = DivideUp(source_.size, source_.patterns_per_piece);
   if ((settings_.spread > 0 ? settings_.spread : replicas) > 1) {
-    pieces =
-        std::max(pieces, std::min(lanes * kPiecesPerLane, source_.size / kLeastPatternsToSpread));
+    pieces = std::max(pieces,
+                      std::min(senders * kPiecesPerSender, source_.size / kLeastPatternsToSpread));
   }
   piece_size_ = DivideUp(source_.size, pieces);
   {
     const std::stop_callback relay(settings_.stop, [&] { stop_.request_stop(); });
-    std::vector<std::jthread> helpers(std::min(lanes, pieces) - 1);
-    for (std::jthread& helper : helpers) helper = std::jthread([&] { RunLane(); });
-    RunLane();
+    std::vector<std::jthread> helpers(std::min(senders, pieces) - 1);
+    for (std::jthread& helper : helpers) helper = std::jthread([&] { RunSender(); });
+    RunSender();
   }
   const MutexLock lock(mutex_);
   return first_error_;
@@ -80,7 +80,7 @@ absl::Status BatchRun<Rpc>::BuildCommonFields() {
 }
 
 template <typename Rpc>
-void BatchRun<Rpc>::RunLane() {
+void BatchRun<Rpc>::RunSender() {
   for (size_t begin = 0; (begin = piece_size_ * next_piece_++) < source_.size;) {
     const absl::Status status = RunPiece(begin, std::min(begin + piece_size_, source_.size));
     if (!status.ok()) return Fail(status);

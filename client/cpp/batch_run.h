@@ -19,8 +19,8 @@ struct PatternSource {
   std::function<bool(std::span<const uint32_t>, Request&)> encode;
 };
 
-// One call of Client::Score or Measure. The batch is cut into pieces, which a few lanes take in
-// turn; each lane calls the RPC until every pattern of its piece has been delivered.
+// One call of Client::Score or Measure. The batch is cut into pieces, which a few senders take in
+// turn; each sender calls the RPC until every pattern of its piece has been delivered.
 template <typename Rpc>
 class BatchRun {
  public:
@@ -36,7 +36,7 @@ class BatchRun {
 
  private:
   absl::Status BuildCommonFields();
-  void RunLane();
+  void RunSender();
   absl::Status RunPiece(size_t begin, size_t end);
   // Makes one call.
   absl::Status Attempt(std::span<const uint32_t> pending);
@@ -56,7 +56,7 @@ class BatchRun {
   size_t piece_size_ = 0;
   std::atomic<size_t> next_piece_ = 0;
   std::stop_source stop_;
-  std::vector<uint8_t> delivered_;  // By pattern; each entry belongs to the lane of its piece.
+  std::vector<uint8_t> delivered_;  // By pattern; each entry belongs to the sender of its piece.
 
   Mutex mutex_;
   Sink sink_ ABSL_GUARDED_BY(mutex_);

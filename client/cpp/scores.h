@@ -25,8 +25,8 @@ struct Scores {
   // Takes a chunk that Client::Score delivered.
   void Add(const v1::ScoreResponse& chunk);
 
-  // The numbers of the best finished patterns; of two that tie, the earlier is the better.
-  // Requires `want_lengths`.
+  // The numbers of the best finished patterns; of two that tie, the earlier is the better. It
+  // throws if they were scored without `want_lengths`.
   std::vector<Ranked<uint32_t>> Top(const Ranking& ranking) const;
 
   // Empty for a pattern that is unfinished.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/message.h>
 
 #include "absl/strings/str_cat.h"
@@ -24,18 +23,6 @@ absl::Status ParseWithinBudget(Open open, int size, google::protobuf::Message& m
   auto second_pass = open();
   if (message.ParseFromZeroCopyStream(&second_pass)) return absl::OkStatus();
   return Refuse(reason::kMalformedMessage, absl::StrCat("not a valid ", message.GetTypeName()));
-}
-
-// The same for bytes whose size no transport has bounded.
-inline absl::Status ParseWithinLimit(std::string_view bytes, size_t max_bytes,
-                                     google::protobuf::Message& message, Reservation& memory) {
-  if (bytes.size() > max_bytes) {
-    return Refuse(reason::kMessageTooLarge, absl::StrCat("a message has ", bytes.size(),
-                                                         " bytes, but the limit is ", max_bytes));
-  }
-  const auto size = static_cast<int>(bytes.size());
-  const auto open = [&] { return google::protobuf::io::ArrayInputStream(bytes.data(), size); };
-  return ParseWithinBudget(open, size, message, memory);
 }
 
 }  // namespace rulecov

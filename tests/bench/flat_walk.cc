@@ -8,7 +8,7 @@
 
 #include "client/readers/task_files.h"
 #include "core/base/status_macros.h"
-#include "core/cpu/flat_scorer.h"
+#include "tests/reference/flat_scorer.h"
 
 namespace rulecov {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/cpu/cpu_backend.h"
-#include "core/cpu/flat_scorer.h"
 #include "tests/engine/support/oracle.h"
 #include "tests/engine/support/random_task.h"
+#include "tests/reference/flat_scorer.h"
 
 namespace rulecov::testing {
 namespace {

@@ -4,10 +4,10 @@
 #include <random>
 
 #include "core/cpu/cpu_backend.h"
-#include "core/cpu/flat_scorer.h"
 #include "core/rule/binding.h"
 #include "core/rule/reasons.h"
 #include "tests/engine/support/random_task.h"
+#include "tests/reference/flat_scorer.h"
 
 namespace rulecov::testing {
 namespace {

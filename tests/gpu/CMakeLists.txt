@@ -2,7 +2,7 @@
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 
 rulecov_library(rulecov_gpu_doubles GLOBS doubles/*.cc bench/flat_scan.cc
-                LINK rulecov_backends rulecov_gpu_choice)
+                LINK rulecov_backends rulecov_gpu_choice rulecov_reference)
 if(NOT TARGET rulecov_kernels)
   target_sources(rulecov_gpu_doubles PRIVATE runtime_absent.cc)
 endif()
@@ -36,7 +36,7 @@ endif()
 
 add_executable(gpu_bench EXCLUDE_FROM_ALL bench/main.cc bench/flat_scan.cc)
 set_target_properties(gpu_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-target_link_libraries(gpu_bench PRIVATE rulecov_backends rulecov_cuda rulecov_readers)
+target_link_libraries(gpu_bench PRIVATE rulecov_backends rulecov_cuda rulecov_readers rulecov_reference)
 if(TARGET rulecov_kernels)
   rulecov_kernels(rulecov_flat_scan_kernel bench/flat_scan_kernel.cu EXCLUDE_FROM_ALL)
   target_link_libraries(gpu_bench PRIVATE rulecov_flat_scan_kernel)

@@ -1,6 +1,7 @@
 // The service without gRPC, so that ThreadSanitizer can watch it.
 
 #include <gmock/gmock.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <gtest/gtest.h>
 
 #include <format>
@@ -44,7 +45,10 @@ class ScriptedCall final : public Stream {
   absl::StatusOr<bool> Read(google::protobuf::Message& message, Reservation& memory,
                             bool /*may_idle*/) override {
     if (next_ == requests_.size()) return false;
-    RULECOV_RETURN_IF_ERROR(ParseWithinLimit(requests_[next_++], SIZE_MAX, message, memory));
+    const std::string& bytes = requests_[next_++];
+    const auto size = static_cast<int>(bytes.size());
+    const auto open = [&] { return google::protobuf::io::ArrayInputStream(bytes.data(), size); };
+    RULECOV_RETURN_IF_ERROR(ParseWithinBudget(open, size, message, memory));
     return true;
   }
 

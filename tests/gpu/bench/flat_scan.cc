@@ -4,8 +4,8 @@
 
 #include "absl/time/clock.h"
 #include "core/base/status_macros.h"
-#include "core/cpu/flat_scorer.h"
 #include "cuda/launch.h"
+#include "tests/reference/flat_scorer.h"
 
 namespace rulecov::gpu {
 namespace {
@@ -35,7 +35,7 @@ class DeviceCopies {
 absl::StatusOr<FlatScanRule> PlaceRule(const CheckedBatch& batch, uint32_t rule,
                                        DeviceCopies& copies) {
   const ExampleSet& examples = batch.examples(rule);
-  FlatScanRule task{FlatPatternOf(batch, rule), nullptr, examples.stride(), examples.size(),
+  FlatScanRule task{FlatRuleOf(batch, rule), nullptr, examples.stride(), examples.size(),
                     examples.positives()};
   RULECOV_ASSIGN_OR_RETURN(task.examples, copies.Of(examples.block()));
   for (FlatAtom& atom : std::span(task.rule.atoms, task.rule.atom_count)) {

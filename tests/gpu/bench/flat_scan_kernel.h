@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/steps/flat_walk.h"
 #include "cuda/kernels.h"
+#include "tests/reference/flat_walk.h"
 
 namespace rulecov::gpu {
 

@@ -1,10 +1,10 @@
-#include "core/cpu/flat_scorer.h"
+#include "tests/reference/flat_scorer.h"
 
 #include <algorithm>
 
 namespace rulecov {
 
-FlatRule FlatPatternOf(const CheckedBatch& batch, size_t rule) {
+FlatRule FlatRuleOf(const CheckedBatch& batch, size_t rule) {
   FlatRule flat{.head_arity = batch.examples(rule).arity()};
   for (const bool negated : {false, true}) {
     for (uint32_t position = 0; position < batch.atom_count(rule); ++position) {
@@ -23,13 +23,13 @@ FlatRule FlatPatternOf(const CheckedBatch& batch, size_t rule) {
 }
 
 bool FlatCovers(const CheckedBatch& batch, size_t rule, uint32_t example) {
-  const FlatRule flat = FlatPatternOf(batch, rule);
+  const FlatRule flat = FlatRuleOf(batch, rule);
   const ExampleSet& examples = batch.examples(rule);
   return FlatWalk(flat).Covers(examples.block().data() + example, examples.stride());
 }
 
 CoverageCounts FlatCoverage(const CheckedBatch& batch, size_t rule) {
-  const FlatRule flat = FlatPatternOf(batch, rule);
+  const FlatRule flat = FlatRuleOf(batch, rule);
   const ExampleSet& examples = batch.examples(rule);
   FlatWalk walk(flat);
   CoverageCounts counts;

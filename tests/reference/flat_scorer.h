@@ -2,13 +2,13 @@
 
 #include <cstdint>
 
-#include "core/steps/flat_walk.h"
 #include "core/store/checked_batch.h"
+#include "tests/reference/flat_walk.h"
 
 namespace rulecov {
 
 // Its relations point into the batch's dataset.
-FlatRule FlatPatternOf(const CheckedBatch& batch, size_t rule);
+FlatRule FlatRuleOf(const CheckedBatch& batch, size_t rule);
 
 // Whether the rule covers one example of its ExampleSet, by the flat walk.
 bool FlatCovers(const CheckedBatch& batch, size_t rule, uint32_t example);
