@@ -67,8 +67,8 @@ absl::StatusOr<Target> TargetOf(const std::string& address, Resolver resolve) {
   if (names.empty()) return absl::InvalidArgumentError("no server address was given");
   for (std::string& name : names) absl::StripAsciiWhitespace(&name);
   RULECOV_ASSIGN_OR_RETURN(const std::vector<Endpoint> endpoints, ResolveAll(names, resolve));
-  const Target target{"dns:///" + names.front(), names.front(), static_cast<int>(endpoints.size()),
-                      std::ranges::all_of(endpoints, &Endpoint::loopback)};
+  Target target{"dns:///" + names.front(), names.front(), static_cast<int>(endpoints.size()),
+                std::ranges::all_of(endpoints, &Endpoint::loopback)};
   // One name is left to gRPC, which looks it up again as replicas come and go.
   if (names.size() == 1 && (!target.loopback || address.starts_with("dns:"))) return target;
   const bool ipv6 = endpoints.front().ipv6;

@@ -151,7 +151,7 @@ nb::bytes Search(const BoundDataset& dataset, const nb::bytes& message,
 void Delete(const BoundDataset& dataset, double timeout) {
   dataset.connection->Call(
       timeout, [&](const Client& client, const Cancellation& until) -> absl::StatusOr<bool> {
-        const absl::Status status = client.DeleteDataset(dataset.handle.id, until);
+        absl::Status status = client.DeleteDataset(dataset.handle.id, until);
         if (status.ok() || absl::IsNotFound(status)) return status.ok();
         return status;
       });
