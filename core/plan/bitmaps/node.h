@@ -51,11 +51,11 @@ struct Node {
   uint32_t OriginColumn(uint32_t dimension) const { return origin_columns >> 4 * dimension & 0xF; }
 
   Window window(uint32_t dimension) const {
-    RULECOV_REQUIRE(is_listable());
+    RULECOV_REQUIRE(is_bitmap() || kind == Kind::kRows);
     return is_bitmap() ? bitmap.windows[dimension] : relation->stats(dimension).window;
   }
   float distinct(uint32_t dimension) const {
-    RULECOV_REQUIRE(is_listable());
+    RULECOV_REQUIRE(is_bitmap() || kind == Kind::kRows);
     return is_bitmap() ? std::min<float>(size, bitmap.windows[dimension].size)
                        : relation->stats(dimension).distinct;
   }
