@@ -115,8 +115,7 @@ void Lexer::ReadQuoted(char quote) {
   }
   const std::string_view last = text_.substr(run, at_++ - run);
   token_.kind = quote == '"' ? TokenKind::kString : TokenKind::kQuotedName;
-  if (run != first) decoded += last;
-  token_.text = run == first ? last : Keep(std::move(decoded));
+  token_.text = run == first ? last : Keep(decoded.append(last));
   if (Utf8Prefix(token_.text) != token_.text.size()) Fail(kNotUtf8);
 }
 
