@@ -200,7 +200,7 @@ def written_to(page: Path | None, name: str) -> Iterator[None]:
     _printed_lines.clear()
     yield
     tables = "\n".join(_printed_lines) + "\n\n"
-    text = place.sub(lambda _: tables, page.read_text(encoding="utf-8"))
+    text = place.sub(lambda _: tables, page.read_text(encoding="utf-8"), count=1)
     page.write_text(text, encoding="utf-8")
 
 
